@@ -1,0 +1,1 @@
+"""Pure functions from a bill to frames."""

@@ -1,0 +1,1 @@
+"""Facts as tables, and those tables in Parquet: the parse cache, the history and the team export."""

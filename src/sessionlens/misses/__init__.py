@@ -1,0 +1,1 @@
+"""Cache misses: usage finds and prices them, events explain them."""

@@ -1,0 +1,18 @@
+"""Where sessionlens keeps its own files."""
+
+import os
+from pathlib import Path
+
+import platformdirs
+
+
+def settings_file() -> Path:
+    """The one TOML file of settings, which need not exist."""
+    chosen = os.environ.get("SESSIONLENS_SETTINGS")
+    return Path(chosen) if chosen else platformdirs.user_config_path("sessionlens", appauthor=False) / "settings.toml"
+
+
+def data_folder() -> Path:
+    """The folder of the ledger and of the status line's readings."""
+    chosen = os.environ.get("SESSIONLENS_DATA")
+    return Path(chosen) if chosen else platformdirs.user_data_path("sessionlens", appauthor=False)

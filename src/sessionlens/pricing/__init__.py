@@ -1,0 +1,1 @@
+"""Prices and cache rules by model. Only `columns` imports polars, so the status line can share the rest."""

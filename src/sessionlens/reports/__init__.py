@@ -1,0 +1,1 @@
+"""One module per report; each returns a document made of blocks."""

@@ -1,0 +1,54 @@
+"""What a source is: a reader of one agent's files, and the data that later steps need about that agent."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
+
+from sessionlens.model import Event, Item, Problem, Reading, Request, Session
+
+if TYPE_CHECKING:
+    import polars as pl
+
+
+class Facts(Struct):
+    """Everything that one file yields, copies of other files' requests included."""
+
+    requests: list[Request] = []
+    events: list[Event] = []
+    items: list[Item] = []
+    sessions: list[Session] = []
+    readings: list[Reading] = []
+    problems: list[Problem] = []
+    request_frame: pl.DataFrame | None = None
+    """In place of `requests`, from a tabular source. Columns that it lacks take the defaults of `Request`."""
+
+
+class Source(Struct, frozen=True, kw_only=True):
+    """One agent. Its quirks stop here: later steps read this data and never branch on its name."""
+
+    name: str
+    title: str
+    parser_version: int
+    """Raise it when `read` yields other facts for the same file, so that the ledger reads the file again."""
+    suffixes: tuple[str, ...]
+    """Endings of the names that its files usually have. A file's kind is still told from its content."""
+    usual_folders: Callable[[], Iterable[Path]]
+    """Folders and files that are read when no path is given. They need not exist."""
+    recognises: Callable[[bytes], bool]
+    """Whether a file that opens with these bytes, after any decompression, is this source's."""
+    read: Callable[[Path, bool], Facts]
+    """Read a file, with its context items if the flag is set. Raises `UnreadableError` or `OSError`."""
+    companions: Callable[[Path], Iterable[Path]] = lambda _: ()
+    """Files and folders that come with a file that the user names, such as its subagents."""
+    sidecars: Callable[[str], Iterable[str]] = lambda _: ()
+    """Other files that `read` consults for this path. When one changes, the path is read again."""
+    is_tabular: bool = False
+    """It reads with polars, so it runs in the main process and yields `request_frame`."""
+    caveat: str = ""
+    """What its logs leave out, said once under a report."""
+    remedies: Mapping[str, str] = {}
+    """By cause of a miss, this agent's own command or setting, in place of the general remedy."""
