@@ -1,0 +1,69 @@
+"""The priced and judged request table, with what belongs to it. Every analysis starts from one."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import polars as pl
+
+if TYPE_CHECKING:
+    from sessionlens.analysis.period import Period
+    from sessionlens.pricing.rates import PriceList
+    from sessionlens.settings import Settings
+
+REQUEST_COLUMNS = (
+    *("source", "session_id", "thread_id", "request_id", "time", "model"),
+    *("input_tokens", "cache_read_tokens", "cache_write_tokens", "cache_write_1h_tokens", "output_tokens"),
+    *("cost_usd", "reported_usd", "lost_tokens", "excess_usd", "cause", "evidence", "confidence"),
+    *("context_tokens", "reusable_tokens", "avoidable_usd", "no_cache_usd"),
+    *("start", "previous_id", "idle_seconds", "lifetime_seconds"),
+    *("project", "branch", "pr", "turn", "agent", "role", "effort", "skill", "mcp", "version", "billing", "person"),
+    *("tier", "web_searches", "output_is_partial"),
+)
+"""The public request table. Inside the package, rows also carry their rates and facts about their predecessor."""
+
+
+@dataclass(frozen=True)
+class Bill:
+    """A selection of requests. It keeps those outside the selection, because they explain those inside."""
+
+    everything: pl.DataFrame
+    """Every loaded request, in order of time."""
+    events: pl.DataFrame
+    items: pl.LazyFrame
+    sessions: pl.DataFrame
+    readings: pl.DataFrame
+    problems: pl.DataFrame
+    prices: PriceList
+    settings: Settings
+    timezone: str
+    period: Period
+    condition: pl.Expr | None = None
+    is_redacted: bool = False
+
+    @cached_property
+    def requests(self) -> pl.DataFrame:
+        """The selected requests."""
+        return self.everything if self.condition is None else self.everything.filter(self.condition)
+
+    @cached_property
+    def local(self) -> pl.DataFrame:
+        """The selected requests, with their times in the user's zone."""
+        return self.requests.with_columns(pl.col("time", "start").dt.convert_time_zone(self.timezone))
+
+    @cached_property
+    def whole_sessions(self) -> pl.DataFrame:
+        """Every request of the sessions that the selection touches, with a `selected` column.
+
+        An analysis that follows a conversation runs over these, and keeps the selected rows at the end.
+        """
+        if self.condition is None:
+            return self.everything.with_columns(selected=True)
+        marked = self.everything.with_columns(selected=self.condition.fill_null(False))
+        return marked.filter(pl.col("selected").any().over("session_id"))
+
+    def where(self, condition: pl.Expr) -> Bill:
+        """The part of this selection that also meets a condition."""
+        return replace(self, condition=condition if self.condition is None else self.condition & condition)
