@@ -1,0 +1,1 @@
+"""Tools for developing sessionlens. None of them is part of the installed package."""
