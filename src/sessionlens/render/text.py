@@ -1,0 +1,78 @@
+"""A document for the terminal. Colour only stresses what the words and the layout already say."""
+
+import re
+from collections.abc import Iterator
+from typing import Final
+
+from rich.cells import cell_len
+
+from sessionlens.render.bars import MARK, spark
+from sessionlens.render.plain import plain, plain_lines
+from sessionlens.render.terminal import Terminal
+from sessionlens.render.text_table import table_lines
+from sessionlens.reports.document import Block, Document, Headline, Notes, Paragraph, Sparkline, Steps, Table
+
+_DOLLARS: Final = re.compile(r"\$[\d,]*\d(?:\.\d+)?")
+_FEWEST_BARS: Final = 30
+
+
+def write(document: Document, *, width: int, colour: bool) -> bytes:
+    terminal = Terminal(width, colour)
+    heading = [*_prose(document.title, terminal, "bold"), *_prose(document.subtitle, terminal, "dim")]
+    parts = [heading, *(list(_block(block, terminal)) for block in document.blocks)]
+    return ("\n\n".join("\n".join(lines) for lines in parts if lines) + "\n").encode()
+
+
+def _block(block: Block, terminal: Terminal) -> Iterator[str]:
+    match block:
+        case Headline():
+            for sentence in block.sentences:
+                yield from (_stress_dollars(line, terminal) for line in _prose(sentence, terminal))
+        case Paragraph():
+            yield from _prose(block.title, terminal, "bold")
+            yield from _prose(block.text, terminal, "yellow" if block.is_warning else "none")
+        case Table():
+            yield from _prose(block.title, terminal, "bold")
+            yield from table_lines(block, terminal) if block.rows.height else ["None."]
+            yield from _prose(block.note, terminal, "dim")
+        case Steps() if block.steps:
+            yield from _steps(block, terminal)
+        case Sparkline() if len(block.values):
+            yield from _sparkline(block, terminal)
+        case Notes():
+            for line in block.lines:
+                yield from _prose(line, terminal, "dim")
+
+
+def _prose(text: str | None, terminal: Terminal, style: str = "none", indent: int = 0) -> list[str]:
+    lines = terminal.wrap(plain(text), terminal.width - indent) if text else []
+    return [" " * indent + terminal.paint(line, style) for line in lines]
+
+
+def _stress_dollars(line: str, terminal: Terminal) -> str:
+    return _DOLLARS.sub(lambda amount: terminal.paint(amount[0], "bold"), line)
+
+
+def _steps(block: Steps, terminal: Terminal) -> Iterator[str]:
+    yield from _prose(block.title, terminal, "bold")
+    indent = len(f"{len(block.steps)}. ")
+    for number, step in enumerate(block.steps, start=1):
+        lead = "\n".join(_prose(step.lead, terminal, indent=indent))
+        yield _stress_dollars(f"{number}.".ljust(indent) + lead[indent:], terminal)
+        yield from _prose(step.detail, terminal, "dim", indent)
+        for line in plain_lines(step.command) if step.command else []:
+            yield (" " * indent + terminal.paint(line, "cyan")).rstrip()
+
+
+def _sparkline(block: Sparkline, terminal: Terminal) -> Iterator[str]:
+    label, legend = plain(block.label), plain(block.legend)
+    room = terminal.width - cell_len(label) - 2
+    room_beside_legend = room - cell_len(legend) - 2
+    is_one_line = bool(legend) and room_beside_legend >= min(len(block.values), _FEWEST_BARS)
+    runs = spark(block, max(room_beside_legend if is_one_line else room, 1)).split(MARK)
+    bars = terminal.paint(MARK, "bold red").join(terminal.paint(run, "blue") for run in runs)
+    if is_one_line:
+        yield f"{label}  {bars}  {terminal.paint(legend, 'dim')}"
+    else:
+        yield f"{label}  {bars}"
+        yield from _prose(legend, terminal, "dim")
