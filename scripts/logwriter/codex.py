@@ -90,7 +90,7 @@ class CodexLog(Log):
     def reply(
         self,
         *calls: Call,
-        input: int,
+        input: int = 0,
         read: int | None = None,
         write: int | None = None,
         output: int = 100,
