@@ -4,6 +4,7 @@ import json
 import os
 import time
 from dataclasses import dataclass
+from datetime import datetime
 
 import hypothesis
 import pytest
@@ -90,3 +91,17 @@ def cli(capsysbinary):
         return Run(code, out, err.decode())
 
     return run
+
+
+@pytest.fixture
+def requests_of(cli, tmp_path):
+    """Save made-up logs in `tmp_path` and return the request table of that folder, oldest row first."""
+
+    def rows(*logs, options=()):
+        for log in logs:
+            log.save(tmp_path)
+        run = cli("requests", tmp_path, "--json", *options)
+        assert run.code == 0, run.err
+        return sorted(run.json, key=lambda row: datetime.fromisoformat(row["time"]))
+
+    return rows

@@ -74,8 +74,8 @@ class SimulatedClaudeLog(ClaudeLog):
 
     def reply(self, *calls: Call, **options: Any) -> str:
         output = tokens(reply_size(calls, options.get("text"), options.get("thinking")), self.model) + 5
-        counts = self._send(self.context, output) | {"seconds": writing_seconds(output)}
-        return super().reply(*calls, **(counts | options))
+        options.setdefault("seconds", writing_seconds(output))
+        return super().reply(*calls, **(self._send(self.context, output) | options))
 
     def compact(self, summary: Text = "A summary.", *, trigger: str = "manual", usage: Record | None = None) -> None:
         counts = self._send(self.context, tokens(len(text_of(summary)), self.model))
@@ -119,7 +119,8 @@ class SimulatedCodexLog(CodexLog):
             self.context.append((self.new_id(), int(reasoning * BYTES_PER_TOKEN)))
         output = tokens(reply_size(calls, options.get("text")), self.model) + reasoning + 5
         counts: Record = {"input": read + write, "read": read - read % self.READ_STEP, "output": output}
-        return super().reply(*calls, **(counts | {"seconds": writing_seconds(output)} | options))
+        options.setdefault("seconds", writing_seconds(output))
+        return super().reply(*calls, **(counts | options))
 
     def compact(self, summary: Text = "A summary.", *, usage: Record | None = None) -> None:
         super().compact(summary, usage=usage)
