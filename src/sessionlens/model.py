@@ -12,6 +12,11 @@ Instant = NewType("Instant", float)
 """Seconds since the epoch; a UTC datetime in a table."""
 
 TOKEN_COLUMNS: Final = ("input_tokens", "cache_read_tokens", "cache_write_tokens", "output_tokens")
+KEYS: Final = (
+    *("day", "week", "month", "block", "session", "turn", "project", "branch", "pr", "model", "effort", "agent"),
+    *("skill", "mcp", "version", "source", "billing", "person"),
+)
+"""What usage can be grouped by."""
 MAIN_AGENT: Final = "main"
 FIVE_MINUTES: Final = 300
 ONE_HOUR: Final = 3600
@@ -81,11 +86,13 @@ class Request(Struct, gc=False):
     is_copy: bool = False
     """The file marks it as a copy or is a poorer record of it, so any other record of the call is preferred."""
     forked_from: str | None = None
-    """The thread whose history this one starts from. Set up to the thread's first request of its own."""
+    """The thread whose history this one starts from. It supplies the predecessor where `previous_id` does not."""
+    may_replay: str | None = None
+    """The thread whose requests this file may repeat, unmarked, as if they were its own."""
     running_tokens: int | None = None
-    """The thread's running total, by which a fork's unmarked replay of its parent is recognised."""
+    """The thread's running total, by which such a replay is recognised."""
     looks_replayed: bool = False
-    """By its timing it is part of such a replay. This decides only when the parent's log is missing."""
+    """By its timing it is part of such a replay. This decides only when that thread's log is missing."""
 
 
 EventKind = Literal[
@@ -119,7 +126,7 @@ class Event(Struct, gc=False):
 
 
 ItemKind = Literal[
-    "prefix",  # a part of the fixed prefix; name: `system prompt`, `tools`, `instructions` or `skill listing`
+    "prefix",  # a part of the fixed prefix; name: `system prompt`, `tools`, `instructions` and so on
     "tool_result",
     "prompt",
     "reply",  # name: `text`, `thinking` or the tool that it calls
@@ -189,3 +196,13 @@ class Problem(Struct, gc=False):
     kind: ProblemKind
     message: str
     line: int | None = None
+
+
+TABLE_TYPES: Final[dict[str, type[Struct]]] = {
+    "requests": Request,
+    "events": Event,
+    "items": Item,
+    "sessions": Session,
+    "readings": Reading,
+    "problems": Problem,
+}

@@ -17,6 +17,8 @@ Record = TypeVar("Record")
 Count = Annotated[int, msgspec.Meta(ge=0, le=10**12)]
 """A token count. The cap keeps the sum of millions of them inside 64 bits."""
 Timestamp = Annotated[datetime, msgspec.Meta(tz=True)]
+LATEST_INSTANT = 32_503_680_000
+"""The year 3000, in seconds. A larger number is not a time."""
 
 MAX_LINE_BYTES = 256 << 20
 HEAD_BYTES = 16 << 10

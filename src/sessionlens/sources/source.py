@@ -26,6 +26,10 @@ class Facts(Struct):
     request_frame: pl.DataFrame | None = None
     """In place of `requests`, from a tabular source. Columns that it lacks take the defaults of `Request`."""
 
+    def skip_undated(self, path: Path) -> None:
+        """Own up to a request that cannot be placed in time, and so cannot be priced."""
+        self.problems.append(Problem(str(path), "damaged", "holds a request with no timestamp"))
+
 
 class Source(Struct, frozen=True, kw_only=True):
     """One agent. Its quirks stop here: later steps read this data and never branch on its name."""

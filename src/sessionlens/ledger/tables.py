@@ -1,0 +1,87 @@
+"""Facts as polars tables, whose schemas come from the structs in `model`."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from types import NoneType
+from typing import Any, Literal, NamedTuple, get_args, get_origin
+
+import msgspec
+import polars as pl
+
+from sessionlens.model import TABLE_TYPES, Instant
+
+TIME = pl.Datetime("us", "UTC")
+_DTYPES: dict[object, pl.DataType] = {
+    str: pl.String(),
+    int: pl.Int64(),
+    float: pl.Float64(),
+    bool: pl.Boolean(),
+    Instant: TIME,
+}
+
+
+def _dtype(annotation: Any) -> pl.DataType:
+    if get_origin(annotation) is Literal:
+        return pl.String()
+    options = [option for option in get_args(annotation) if option is not NoneType]
+    return _dtype(options[0]) if options else _DTYPES[annotation]
+
+
+_FIELDS = {table: msgspec.structs.fields(struct) for table, struct in TABLE_TYPES.items()}
+SCHEMAS: dict[str, dict[str, pl.DataType]] = {
+    table: {"source": pl.String(), "file_id": pl.Int64(), **{field.name: _dtype(field.type) for field in fields}}
+    for table, fields in _FIELDS.items()
+}
+"""Every row says which source it is from, and which file, by a number."""
+_DEFAULTS = {
+    table: {field.name: field.default for field in fields if not field.required} for table, fields in _FIELDS.items()
+}
+
+
+class Tables(NamedTuple):
+    """The facts of any number of files. They are lazy, so a table that no command needs is never read."""
+
+    requests: pl.LazyFrame
+    events: pl.LazyFrame
+    items: pl.LazyFrame
+    sessions: pl.LazyFrame
+    readings: pl.LazyFrame
+    problems: pl.LazyFrame
+
+    @classmethod
+    def of(cls, frames: Mapping[str, pl.DataFrame | pl.LazyFrame]) -> "Tables":
+        """From any of the tables, with any of their columns. The rest take the defaults of `model`."""
+        return cls(*(completed(table, frames.get(table)) for table in cls._fields))
+
+    @classmethod
+    def from_columns(cls, columns: Mapping[str, Mapping[str, Sequence[object]]]) -> "Tables":
+        """From lists of values, by table and column."""
+        return cls.of(
+            {
+                table: pl.DataFrame([_series(name, values, SCHEMAS[table][name]) for name, values in by_name.items()])
+                for table, by_name in columns.items()
+            }
+        )
+
+    @classmethod
+    def concat(cls, parts: Iterable["Tables"]) -> "Tables":
+        by_table = list(zip(*parts, strict=True))
+        return cls(*(pl.concat(frames, how="diagonal") for frames in by_table)) if by_table else cls.of({})
+
+    def map(self, change: Callable[[pl.LazyFrame], pl.LazyFrame]) -> "Tables":
+        return Tables(*map(change, self))
+
+
+def completed(table: str, frame: pl.DataFrame | pl.LazyFrame | None) -> pl.LazyFrame:
+    """A table with every column of its schema."""
+    schema = SCHEMAS[table]
+    if frame is None:
+        return pl.LazyFrame(schema=schema)
+    present = set(frame.collect_schema().names())
+    missing = (name for name in schema if name not in present)
+    return frame.lazy().with_columns(pl.lit(_DEFAULTS[table].get(name), schema[name]).alias(name) for name in missing)
+
+
+def _series(name: str, values: Sequence[object], dtype: pl.DataType) -> pl.Series:
+    if dtype == TIME:
+        return (pl.Series(name, values, pl.Float64) * 1e6).round().cast(pl.Int64).cast(TIME)
+    return pl.Series(name, values, dtype)

@@ -1,0 +1,73 @@
+"""The causes of a miss, and the order in which their clues are tried. A new cause is one entry in each."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from sessionlens.misses import clues
+from sessionlens.misses.miss import Finding, Miss
+from sessionlens.sources import SOURCES
+
+
+class Cause(NamedTuple):
+    label: str
+    remedy: str
+    """For any agent. A source may declare its own."""
+    is_avoidable: bool = True
+
+
+CAUSES = {
+    "ttl_expired": Cause("TTL expiry", "Compact before a long break, or start a new session after it."),
+    "model_switch": Cause("Model switch", "Choose the model before the first prompt: each model has its own cache."),
+    "opusplan_toggle": Cause("opusplan", "Plan once and early, or keep one model for planning and for the work."),
+    "effort_change": Cause("Effort change", "Choose the effort level before the first prompt."),
+    "fast_mode": Cause("Fast mode", "Choose the speed before the first prompt."),
+    "mcp_change": Cause("MCP change", "Connect MCP servers before the first prompt."),
+    "tools_changed": Cause("Tools changed", "Keep the tool list the same through a session, and the client up to date."),
+    "system_changed": Cause("System prompt", "Change settings that shape the system prompt between sessions."),
+    "client_upgrade": Cause("Client upgrade", "Finish or compact a long session before you upgrade."),
+    "resume": Cause("Resume", "Leave a long session running rather than exit and resume it."),
+    "compaction": Cause("Compaction", "None needed: a rebuild is expected after a compaction.", is_avoidable=False),
+    "history_rewritten": Cause("History edited", "Update the client, and look for hooks that add text, or many images."),
+    "reasoning_dropped": Cause("Reasoning dropped", "Use a newer model, which keeps its reasoning between turns."),
+    "cache_disabled": Cause("Cache off", "Turn caching on, and check that your gateway passes cache markers on."),
+    "unexplained": Cause("Unexplained", "None known: the log shows nothing that you did."),
+}
+
+CLUES: tuple[tuple[str, Callable[[Miss], Finding | None]], ...] = (
+    # With no live entry to lose, whatever else changed cost nothing more.
+    ("cache_disabled", clues.nothing_cached),
+    ("ttl_expired", clues.expired),
+    # What the user did comes before the layer that it changed.
+    ("opusplan_toggle", clues.model_follows_plan_mode),
+    ("model_switch", clues.model_changed),
+    ("fast_mode", clues.speed_changed),
+    ("compaction", clues.compacted),
+    ("mcp_change", clues.server_changed),
+    ("client_upgrade", clues.upgraded),
+    ("effort_change", clues.effort_changed),
+    ("resume", clues.resumed),
+    ("mcp_change", clues.server_changed_as_tools_did),
+    ("tools_changed", clues.tools_differ),
+    ("system_changed", clues.system_differs),
+    ("reasoning_dropped", clues.reasoning_was_dropped),
+    ("history_rewritten", clues.history_differs),
+    # From here on, only the counts speak.
+    ("ttl_expired", clues.nearly_expired),
+    ("tools_changed", clues.tools_not_read),
+    ("system_changed", clues.system_not_read),
+    ("history_rewritten", clues.history_not_read),
+)
+
+
+def cause_of(miss: Miss) -> tuple[str, Finding]:
+    """The first cause that fits."""
+    for cause, clue in CLUES:
+        if finding := clue(miss):
+            return cause, finding
+    return "unexplained", clues.no_evidence(miss)
+
+
+def remedy(cause: str, source: str) -> str:
+    """What to do about a cause, in the terms of the agent that had it."""
+    own = SOURCES[source].remedies if source in SOURCES else {}
+    return own.get(cause, CAUSES[cause].remedy)

@@ -1,0 +1,190 @@
+"""The tests that name a miss's cause. Each gives its evidence, or None if it does not fit."""
+
+from sessionlens import units
+from sessionlens.misses.miss import Finding, Miss
+from sessionlens.model import MAIN_AGENT
+from sessionlens.pricing.models import short_name
+
+_NEARLY_EXPIRED = 0.9
+"""Start times are taken from the lines before a request, so a gap this near the lifetime may have passed it."""
+_LAYER_NAMES = {"tools": "the tool list", "system": "the system prompt", "messages": "an earlier message"}
+
+
+def nothing_cached(miss: Miss) -> Finding | None:
+    if miss.cache_read_tokens or miss.cache_write_tokens != 0 or miss.traits.caches_by_itself:
+        return None
+    if miss.traits.caches_on_request or not miss.previous_cached_tokens:
+        return Finding("likely", "nothing was read from the cache or written to it")
+    return None
+
+
+def expired(miss: Miss) -> Finding | None:
+    if miss.idle_seconds <= miss.lifetime_seconds:
+        return None
+    about = "" if miss.traits.caches_on_request else "about "
+    return Finding("likely" if miss.traits.maker else "possible", _idle(miss, about))
+
+
+def nearly_expired(miss: Miss) -> Finding | None:
+    if (fades_after := miss.traits.fades_after_seconds) and miss.idle_seconds > fades_after:
+        idle = units.duration(miss.idle_seconds)
+        return Finding("possible", f"idle for {idle}; this cache fades from {units.duration(fades_after)} on")
+    if miss.idle_seconds > _NEARLY_EXPIRED * miss.lifetime_seconds:
+        return Finding("possible", _idle(miss, "only "))
+    return None
+
+
+def _idle(miss: Miss, qualifier: str) -> str:
+    idle, lifetime = units.duration(miss.idle_seconds), miss.lifetime_seconds // 60
+    if idle == f"{lifetime} min":
+        idle = f"{miss.idle_seconds // 60:.0f} min {miss.idle_seconds % 60 // 1:.0f} s"
+    return f"idle for {idle}; the cache lasts {qualifier}{lifetime}{'' if idle.endswith('min') else ' min'}"
+
+
+def model_follows_plan_mode(miss: Miss) -> Finding | None:
+    edges = miss.events.get("plan_mode")
+    if not (miss.changed_model and edges) or "model_command" in miss.events:
+        return None
+    return _explained(miss, "model", f"{edges[-1]} plan mode: {_models(miss)}")
+
+
+def model_changed(miss: Miss) -> Finding | None:
+    if miss.changed_model:
+        return _explained(miss, "model", ("/model: " if "model_command" in miss.events else "") + _models(miss))
+    if miss.proven_layer == "model" and miss.tier == miss.previous_tier and "fast_command" not in miss.events:
+        return Finding("confirmed", "the API reports a change of model")
+    return None
+
+
+def _models(miss: Miss) -> str:
+    return f"{short_name(miss.previous_model)} → {short_name(miss.model)}"
+
+
+def speed_changed(miss: Miss) -> Finding | None:
+    if miss.tier != miss.previous_tier:
+        return _explained(miss, "model", f"speed {miss.previous_tier} → {miss.tier}")
+    if "fast_command" in miss.events and (miss.tier == "fast" or miss.proven_layer == "model"):
+        return _explained(miss, "model", "/fast was run")
+    return None
+
+
+def compacted(miss: Miss) -> Finding | None:
+    how = miss.detail("compaction")
+    if how is None:
+        return Finding("likely", "the summary call sent the conversation anew") if miss.role == "compaction" else None
+    what = "old tool results cleared" if how == "tool results" else f"{how} compaction".strip()
+    sizes = f"{units.tokens(miss.previous_context_tokens)} → {units.tokens(miss.context_tokens)}"
+    return _explained(miss, "messages", f"{what}: {sizes}")
+
+
+def server_changed(miss: Miss) -> Finding | None:
+    if change := miss.detail("logged_mcp"):
+        return Finding("confirmed", change)
+    if (change := miss.detail("mcp")) and miss.proven_layer in (None, "tools"):
+        return _explained(miss, "tools", change)
+    return None
+
+
+def server_changed_as_tools_did(miss: Miss) -> Finding | None:
+    """Deferred tools keep the cache, so their server is named only when something else shows that tools changed."""
+    servers = miss.detail("mcp_deferred")
+    if not servers or "tool_loaded" in miss.events or (miss.proven_layer or miss.inferred_layer) != "tools":
+        return None
+    return Finding("likely" if miss.proven_layer else "possible", f"the tool list changed as {servers} came or went")
+
+
+def upgraded(miss: Miss) -> Finding | None:
+    if not (miss.version and miss.previous_version) or miss.version == miss.previous_version:
+        return None
+    return _restarted(miss, f"client {miss.previous_version} → {miss.version}")
+
+
+def effort_changed(miss: Miss) -> Finding | None:
+    if miss.proven_layer in ("tools", "system"):
+        return None
+    if miss.effort != miss.previous_effort and ((miss.effort and miss.previous_effort) or miss.traits.caches_by_itself):
+        return Finding("likely", f"effort {miss.previous_effort or 'default'} → {miss.effort or 'default'}")
+    return Finding("likely", "/effort was run") if "effort_command" in miss.events else None
+
+
+def resumed(miss: Miss) -> Finding | None:
+    if "fork" in miss.events or (miss.follows_other_thread and miss.agent == MAIN_AGENT):
+        return _restarted(miss, "forked from another session")
+    signs = miss.events.get("restart")
+    return _restarted(miss, f"the client restarted ({signs[0]})") if signs else None
+
+
+def _restarted(miss: Miss, evidence: str) -> Finding:
+    layer = _LAYER_NAMES.get(miss.proven_layer or "")
+    return Finding("confirmed", f"{evidence}; {layer} changed") if layer else Finding("likely", evidence)
+
+
+def tools_differ(miss: Miss) -> Finding | None:
+    if change := miss.detail("logged_tools"):
+        return Finding("confirmed", f"tools: {change}")
+    if (loader := miss.detail("tool_loaded")) and miss.proven_layer in (None, "tools"):
+        return _explained(miss, "tools", f"{loader} added tools")
+    return _labelled(miss, "tools")
+
+
+def system_differs(miss: Miss) -> Finding | None:
+    if change := miss.detail("logged_system"):
+        return Finding("confirmed", f"the system prompt changed ({change})")
+    return _labelled(miss, "system")
+
+
+def reasoning_was_dropped(miss: Miss) -> Finding | None:
+    """The cache then ends where the last turn began, so a shorter read has another cause."""
+    had_reasoning = "thinking" in miss.events or miss.traits.caches_by_itself
+    if not (miss.opens_turn and miss.traits.drops_reasoning and had_reasoning and miss.previous_turn_tokens):
+        return None
+    shrank = miss.context_tokens < miss.previous_context_tokens
+    # Where the client marks what to cache, the turn's start is usually too far back to be found.
+    if miss.read_tokens >= 0.8 * miss.previous_turn_tokens or (miss.traits.caches_on_request and miss.read_tokens):
+        likely = shrank or miss.proven_layer == "messages"
+        return Finding("likely" if likely else "possible", "a new turn removed the last turn's reasoning")
+    return None
+
+
+def history_differs(miss: Miss) -> Finding | None:
+    if where := miss.detail("logged_history"):
+        return Finding("confirmed", f"{where} of the history changed")
+    return _labelled(miss, "messages")
+
+
+def tools_not_read(miss: Miss) -> Finding | None:
+    return _inferred(miss, "tools", "so the prompt changed at its start, where the tools are")
+
+
+def system_not_read(miss: Miss) -> Finding | None:
+    return _inferred(miss, "system", "about the size of the tools, as a turn began")
+
+
+def history_not_read(miss: Miss) -> Finding | None:
+    if "hook_context" in miss.events:
+        return _inferred(miss, "messages", "after a turn in which a hook added text")
+    if miss.context_tokens < miss.previous_context_tokens:
+        sizes = f"{units.tokens(miss.previous_context_tokens)} → {units.tokens(miss.context_tokens)}"
+        return _inferred(miss, "messages", f"and the context shrank ({sizes})")
+    return _inferred(miss, "messages", "so the change lies after the tools")
+
+
+def no_evidence(miss: Miss) -> Finding:
+    if blocks := miss.detail("many_blocks"):
+        return Finding("possible", f"one step added {blocks} blocks; the cache looks back over 20")
+    if miss.follows_other_thread:
+        return Finding("possible", "a fork did not read its parent's cache")
+    best_effort = "; this cache is best-effort" if miss.traits.caches_by_itself else ""
+    return Finding("possible", f"no logged change{best_effort}")
+
+
+def _explained(miss: Miss, layer: str, evidence: str) -> Finding:
+    return Finding("confirmed" if miss.proven_layer == layer else "likely", evidence)
+
+
+def _labelled(miss: Miss, layer: str) -> Finding | None:
+    return Finding("confirmed", f"the API reports a change in {_LAYER_NAMES[layer]}") if miss.proven_layer == layer else None
+
+
+def _inferred(miss: Miss, layer: str, reason: str) -> Finding | None:
+    return Finding("possible", f"{miss.kept}, {reason}") if miss.inferred_layer == layer else None

@@ -1,0 +1,42 @@
+"""Gives each miss its cause, evidence and confidence."""
+
+from functools import cache
+
+import polars as pl
+
+from sessionlens.misses.causes import CAUSES, cause_of
+from sessionlens.misses.detection import with_losses
+from sessionlens.misses.miss import Miss
+from sessionlens.pricing.rates import PriceList
+
+_MISS_COLUMNS = Miss.__struct_fields__[: Miss.__struct_fields__.index("events")]
+_VERDICT_COLUMNS = ("cause", "confidence", "evidence")
+
+
+def judged(requests: pl.DataFrame, events: pl.DataFrame, prices: PriceList) -> pl.DataFrame:
+    """Add the miss columns to priced, linked requests."""
+    requests = with_losses(requests, prices)
+    rows = (requests["lost_tokens"] > 0).arg_true()
+    # Misses are a few in a hundred requests, so plain functions can judge them one by one.
+    verdicts = [(cause, *finding) for cause, finding in map(cause_of, _misses(requests[rows], events, prices))]
+    found = pl.DataFrame(verdicts, schema=dict.fromkeys(_VERDICT_COLUMNS, pl.String), orient="row")
+    verdict_row = pl.repeat(None, requests.height, dtype=pl.UInt32, eager=True).scatter(rows, rows.arg_sort())
+    expected = [name for name, cause in CAUSES.items() if not cause.is_avoidable]
+    return requests.with_columns(column.gather(verdict_row) for column in found).with_columns(
+        avoidable_usd=pl.when(pl.col("cause").is_in(expected)).then(0.0).otherwise("excess_usd")
+    )
+
+
+def _misses(rows: pl.DataFrame, events: pl.DataFrame, prices: PriceList) -> list[Miss]:
+    traits, spelling = cache(prices.traits), cache(prices.spelling)
+    misses = {row[0]: Miss(*row) for row in rows.select(_MISS_COLUMNS).iter_rows()}
+    for miss in misses.values():
+        miss.traits = traits(miss.model)
+        if miss.model and miss.previous_model:
+            miss.changed_model = spelling(miss.model).name != spelling(miss.previous_model).name
+    theirs = events.filter(pl.col("request_id").is_in(rows["request_id"].implode()))
+    for request_id, kind, detail in theirs.select("request_id", "kind", "detail").iter_rows():
+        details = misses[request_id].events.setdefault(kind, [])
+        if detail:
+            details.append(detail)
+    return list(misses.values())

@@ -1,0 +1,83 @@
+"""Each request's rates, cache traits and cost, as columns."""
+
+from datetime import date
+
+import polars as pl
+
+from sessionlens.pricing.rates import WEB_SEARCH_USD, PriceList, Rates
+
+RATE_COLUMNS = tuple(f"{name}_rate" for name in Rates._fields)
+"""In USD per token."""
+COST_PARTS = ("input_usd", "cache_read_usd", "cache_write_usd", "output_usd", "fees_usd")
+
+_TRAIT_SCHEMA = {
+    "caches_by_itself": pl.Boolean,
+    "caches_on_request": pl.Boolean,
+    "least_cached_tokens": pl.Int32,
+    "lifetime_seconds": pl.Int32,
+}
+
+
+def priced(requests: pl.DataFrame, prices: PriceList) -> pl.DataFrame:
+    """Add rates and costs, or replace those that are there. A request with no known rate costs null."""
+    return with_costs(with_rates(requests, prices))
+
+
+def with_rates(requests: pl.DataFrame, prices: PriceList) -> pl.DataFrame:
+    """Add the rate columns. The lookup runs once for each distinct case, of which there are few."""
+    rows = prices.prices
+    changes = {day for row in rows for day in (row.valid_from, row.valid_until) if day}
+    first_days = pl.Series([date.min, *map(date.fromisoformat, sorted(changes))])
+    thresholds = pl.Series(sorted({row.prompt_tokens_above for row in rows}), dtype=pl.Int64)
+    cases = requests.select(
+        "model",
+        "tier",
+        "provider",
+        "us_only",
+        era=pl.lit(first_days).search_sorted(pl.col("start").dt.date(), side="right") - 1,
+        band=pl.lit(thresholds).search_sorted(pl.col("context_tokens").fill_null(0).clip(1)) - 1,
+    )
+    distinct = cases.unique()
+    found = [
+        prices.rates(model, first_days[era].isoformat(), thresholds[band] + 1, tier, provider, us_only)
+        for model, tier, provider, us_only, era, band in distinct.iter_rows()
+    ]
+    rates = distinct.with_columns(
+        pl.Series(name, [rates and rates[at] / 1e6 for rates in found], pl.Float64)
+        for at, name in enumerate(RATE_COLUMNS)
+    )
+    joined = cases.join(rates, on=cases.columns, how="left", nulls_equal=True, maintain_order="left")
+    return requests.with_columns(joined.select(RATE_COLUMNS))
+
+
+def with_costs(requests: pl.DataFrame) -> pl.DataFrame:
+    """Add `cost_usd`, its parts at list price, and `no_cache_usd`, from the counts and the rate columns."""
+    written_1h = pl.col("cache_write_1h_tokens")
+    parts = requests.with_columns(
+        input_usd=pl.col("input_tokens") * pl.col("input_rate"),
+        cache_read_usd=pl.col("cache_read_tokens") * pl.col("cache_read_rate"),
+        cache_write_usd=(pl.col("cache_write_tokens") - written_1h) * pl.col("cache_write_rate")
+        + written_1h * pl.col("cache_write_1h_rate"),
+        output_usd=pl.col("output_tokens") * pl.col("output_rate"),
+        fees_usd=pl.col("web_searches") * WEB_SEARCH_USD,
+    )
+    listed = pl.sum_horizontal(COST_PARTS, ignore_nulls=False)
+    cached = pl.col("cache_read_tokens") + pl.col("cache_write_tokens")
+    saved = cached * pl.col("input_rate") - pl.col("cache_read_usd") - pl.col("cache_write_usd")
+    cost = pl.coalesce("charged_usd", listed)
+    return parts.with_columns(
+        cost_usd=cost,
+        no_cache_usd=pl.when(cost == 0).then(0.0).otherwise(cost + saved.fill_null(0)),
+    )
+
+
+def trait_columns(models: pl.Series, prices: PriceList) -> pl.DataFrame:
+    """The cache traits of each model in a column, row for row."""
+    names = models.unique().to_list()
+    traits = pl.DataFrame(
+        [(name, *(getattr(prices.traits(name), trait) for trait in _TRAIT_SCHEMA)) for name in names],
+        schema={"model": pl.String, **_TRAIT_SCHEMA},
+        orient="row",
+    )
+    frame = models.alias("model").to_frame()
+    return frame.join(traits, on="model", how="left", nulls_equal=True, maintain_order="left").drop("model")

@@ -1,0 +1,43 @@
+"""Across files: drop copies, pick owners, and link each request to its predecessor."""
+
+from collections.abc import Mapping
+
+import polars as pl
+
+from sessionlens.ledger.tables import Tables
+from sessionlens.reconcile.copies import replay_notes, without_copies
+from sessionlens.reconcile.links import linked
+from sessionlens.reconcile.owners import with_projects, with_root_sessions
+
+
+def reconcile(candidates: Tables, billing: Mapping[str, str]) -> Tables:
+    """One row for each billed call, in order of time, with the events and items of the records that were kept.
+
+    `billing` says, by source, how to class the requests whose logs do not.
+    """
+    found, sessions = pl.collect_all([candidates.requests, candidates.sessions])
+    if "is_export" not in found.columns:
+        found = found.with_columns(is_export=False)
+    requests = without_copies(found.with_columns(pl.col("is_export").fill_null(False)))
+    requests = with_projects(with_root_sessions(requests, sessions))
+    if billing:
+        assumed = pl.col("source").replace_strict(dict(billing), default="unknown")
+        requests = requests.with_columns(
+            billing=pl.when(pl.col("billing") == "unknown").then(assumed).otherwise("billing")
+        )
+    requests = linked(requests)
+    kept = requests.lazy().select("request_id", "file_id")
+    return Tables(
+        requests=requests.lazy(),
+        events=candidates.events.join(kept, on=["request_id", "file_id"], how="semi", maintain_order="left"),
+        items=candidates.items.join(kept, on=["request_id", "file_id"], how="semi", maintain_order="left"),
+        sessions=_one_per_session(sessions).lazy(),
+        readings=candidates.readings.drop("file_id").unique().sort(pl.all()),
+        problems=pl.concat([candidates.problems, replay_notes(found)], how="diagonal").sort("path", "line"),
+    )
+
+
+def _one_per_session(sessions: pl.DataFrame) -> pl.DataFrame:
+    """Of two files on one session, the one with the higher running total is the later."""
+    ordered = sessions.sort("client_total_usd", "title", descending=True, nulls_last=True)
+    return ordered.unique("session_id", keep="first").drop("file_id")

@@ -1,0 +1,77 @@
+"""Which of the records of one call is kept. The choice never depends on the order in which files were read."""
+
+import polars as pl
+
+from sessionlens.model import MAIN_AGENT
+
+_SAME_CALL = ("running_tokens", "context_tokens", "cache_read_tokens", "output_tokens")
+
+
+def without_copies(candidates: pl.DataFrame) -> pl.DataFrame:
+    """One row for each call, in order of time. Calls at the same moment keep their order in their thread."""
+    rows = candidates.with_row_index("row").lazy()
+    if candidates["may_replay"].count():
+        rows = rows.join(_replayed(rows), on="row", how="anti")
+    contested = pl.col("request_id").is_duplicated()
+    kept = pl.concat([rows.filter(~contested).select("row", "time", "thread_id"), _winners(rows, contested)])
+    return candidates[kept.sort("time", "thread_id", "row").select("row").collect()["row"]]
+
+
+def replay_notes(candidates: pl.DataFrame) -> pl.LazyFrame:
+    """A note for each thread whose replay had to be told by its timing."""
+    return (
+        _without_parent(candidates.lazy())
+        .group_by("source", "thread_id")
+        .len()
+        .select(
+            "source",
+            path="thread " + pl.col("thread_id"),
+            kind=pl.lit("note"),
+            message=pl.format(
+                "is a fork whose parent's log was not read; its first {} requests were estimated from their timing "
+                "to be the parent's, and left out",
+                "len",
+            ),
+        )
+    )
+
+
+def _winners(rows: pl.LazyFrame, contested: pl.Expr) -> pl.LazyFrame:
+    preferences = {
+        "output": -pl.col("output_tokens"),
+        "export": pl.col("is_export"),
+        "copy": pl.col("is_copy"),
+        "subagent": pl.col("agent") != MAIN_AGENT,
+        "partial": pl.col("output_is_partial"),
+        # With nothing to mark a copy, the original is the session that stopped: its copy went on.
+        "session_end": pl.col("time").max().over("session_id"),
+        "session": pl.col("session_id"),
+        "thread": pl.col("thread_id"),
+        # Of two states of one file, the longer knows more.
+        "file_end": -pl.col("time").max().over("file_id").cast(pl.Int64),
+        "file": pl.col("file_id"),
+    }
+    return (
+        rows.select("row", "request_id", "time", "thread_id", **preferences)
+        .filter(contested)
+        .sort(*preferences, nulls_last=True)
+        .unique("request_id", keep="first")
+        .select("row", "time", "thread_id")
+    )
+
+
+def _replayed(rows: pl.LazyFrame) -> pl.LazyFrame:
+    """The rows that repeat a parent's calls. The parent's own replays count, which covers its ancestors."""
+    parents = rows.select(*_SAME_CALL, may_replay="thread_id", parent_time="time")
+    matched = (
+        rows.filter(pl.col("may_replay").is_not_null() & (pl.col("may_replay") != pl.col("thread_id")))
+        .join(parents, on=["may_replay", *_SAME_CALL])
+        .filter(pl.col("parent_time") <= pl.col("time"))
+    )
+    return pl.concat([matched.select("row"), _without_parent(rows).select("row")])
+
+
+def _without_parent(rows: pl.LazyFrame) -> pl.LazyFrame:
+    """Rows that look replayed, from a thread of which no log was read. An export has no running totals to match."""
+    logged_threads = rows.filter(pl.col("running_tokens").is_not_null()).select(may_replay="thread_id")
+    return rows.filter("looks_replayed").join(logged_threads, on="may_replay", how="anti")

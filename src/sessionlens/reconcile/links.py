@@ -1,0 +1,90 @@
+"""What each request needs to know of those before it. An export carries these columns, so its rows stand alone."""
+
+import polars as pl
+
+from sessionlens.model import FIVE_MINUTES, MAIN_AGENT, ONE_HOUR
+
+LINK_COLUMNS = (
+    *("turn", "idle_seconds", "follows_other_thread"),
+    *("previous_model", "previous_tier", "previous_effort", "previous_version"),
+    "previous_context_tokens",
+    "previous_cached_tokens",  # its reads and writes
+    "previous_lifetime_seconds",  # that of the latest write up to it
+    "previous_turn_tokens",  # the context with which its turn began
+    "opening_tokens",  # the context of the thread's first request
+    "floor_tokens",  # the shortest part of that opening which the thread has read on its own before
+    "repeats_a_read",  # the thread has read exactly this much before
+)
+
+WRITE_LIFETIME = (
+    pl.when(pl.col("cache_write_tokens") > 0)
+    .then(pl.when(2 * pl.col("cache_write_1h_tokens") >= pl.col("cache_write_tokens")).then(ONE_HOUR).otherwise(FIVE_MINUTES))
+    .cast(pl.Int32)
+)
+"""The lifetime of most of a request's writes, in seconds; null if it wrote nothing."""
+
+
+def linked(requests: pl.DataFrame) -> pl.DataFrame:
+    """Add LINK_COLUMNS to requests that are in order of time, and point `previous_id` at rows that were kept."""
+    rows = requests.with_row_index("row").with_columns(
+        thread=pl.col("row").first().over("thread_id"),
+        cached=pl.min_horizontal(pl.col("cache_read_tokens") + pl.col("cache_write_tokens"), "context_tokens"),
+    )
+    previous = _previous_rows(rows)
+    read, thread = pl.col("cache_read_tokens"), pl.col("thread")
+    is_main = pl.col("agent") == MAIN_AGENT
+    main_turn = (pl.col("opens_turn") & is_main).cum_sum().over("session_id").clip(1)
+    is_floor = (read > 0) & (read < pl.col("cached").gather(thread))
+
+    def before(value: pl.Expr | str) -> pl.Expr:
+        return (pl.col(value) if isinstance(value, str) else value).gather(previous)
+
+    def latest(value: pl.Expr) -> pl.Expr:
+        return value.forward_fill().over("thread")
+
+    links = rows.with_columns(main_turn=main_turn, floor=pl.when(is_floor).then(read)).select(
+        previous_id=pl.coalesce(before("request_id"), "previous_id"),
+        # A subagent belongs to the turn that started it, however long it runs.
+        turn=pl.when(is_main).then("main_turn").otherwise(pl.col("main_turn").gather(thread)).cast(pl.Int64),
+        idle_seconds=((pl.col("start") - before("start")).dt.total_microseconds() / 1e6).clip(0),
+        follows_other_thread=before("thread") != thread,
+        previous_model=before("model"),
+        previous_tier=before("tier"),
+        previous_effort=before("effort"),
+        previous_version=before("version"),
+        previous_context_tokens=before("context_tokens"),
+        previous_cached_tokens=before("cached"),
+        previous_lifetime_seconds=before(latest(WRITE_LIFETIME)),
+        previous_turn_tokens=before(latest(pl.when("opens_turn").then("context_tokens"))),
+        opening_tokens=pl.col("context_tokens").gather(thread),
+        floor_tokens=pl.col("floor").cum_min().forward_fill().shift().over("thread"),
+        repeats_a_read=~pl.struct("thread", "cache_read_tokens").is_first_distinct(),
+    )
+    return requests.with_columns(
+        pl.when("is_export").then(column.name).otherwise(column) if column.name in requests.columns else column
+        for column in links
+    )
+
+
+def _previous_rows(rows: pl.DataFrame) -> pl.Series:
+    """The row of each request's predecessor: the one that it names, or else the one at which its thread forked."""
+    by_id = rows.select(previous_id="request_id", previous="row")
+    previous = rows.select("previous_id").join(by_id, on="previous_id", how="left", maintain_order="left")["previous"]
+    forks = rows.select("row", "start", "forked_from", "running_tokens", "context_tokens", "output_tokens").filter(
+        previous.is_null() & pl.col("forked_from").is_not_null()
+    )
+    if forks.is_empty():
+        return previous
+    parents = rows.filter(pl.col("role") == "conversation").select(
+        "time", forked_from="thread_id", total_before="running_tokens", parent="row"
+    )
+    # A fork whose total continues its parent's shows where it branched off. Any other is taken from the tip.
+    exact = forks.with_columns(
+        total_before=pl.col("running_tokens") - pl.col("context_tokens") - pl.col("output_tokens")
+    ).join(parents, on=["forked_from", "total_before"])
+    at_tip = forks.sort("start").join_asof(
+        parents, left_on="start", right_on="time", by="forked_from", check_sortedness=False
+    )
+    found = pl.concat([exact.select("row", "parent"), at_tip.select("row", "parent")])
+    found = found.filter(pl.col("parent") < pl.col("row")).unique("row", keep="first").sort("row")
+    return previous.scatter(found["row"], found["parent"])

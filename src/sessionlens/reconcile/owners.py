@@ -1,0 +1,42 @@
+"""The session and the project that each request belongs to."""
+
+from pathlib import PurePosixPath
+
+import polars as pl
+
+
+def with_root_sessions(requests: pl.DataFrame, sessions: pl.DataFrame) -> pl.DataFrame:
+    """Move the subagents of subagents into the session at the top of their tree."""
+    parents: dict[str, str] = dict(sessions.select("session_id", "parent_id").drop_nulls().sort(pl.all()).iter_rows())
+    roots: dict[str, str] = {}
+    for session in parents:
+        path: dict[str, None] = {}
+        while session in parents and session not in roots and session not in path:
+            path[session] = None
+            session = parents[session]
+        roots.update(dict.fromkeys(path, roots.get(session, session)))
+    return requests.with_columns(pl.col("session_id").replace(roots)) if roots else requests
+
+
+def with_projects(requests: pl.DataFrame) -> pl.DataFrame:
+    """Name each request's repository: the outermost logged folder that holds its own and was on a branch."""
+    # Outside a repository, clients log no branch or `HEAD`.
+    folders = (
+        requests.group_by("folder")
+        .agg(pl.col("project").min(), is_checkout=(pl.col("branch") != "HEAD").any())
+        .drop_nulls("folder")
+        .rows()
+    )
+    checkouts = {PurePosixPath(folder): name for folder, name, is_checkout in folders if is_checkout or name}
+    names = {}
+    for folder, _, _ in folders:
+        own = PurePosixPath(folder)
+        root = next((outer for outer in reversed(own.parents) if outer in checkouts and not _is_home(outer)), own)
+        names[folder] = checkouts.get(root) or root.name or folder
+    named = pl.col("folder").replace_strict(names, default=None, return_dtype=pl.String)
+    return requests.with_columns(project=pl.coalesce("project", named))
+
+
+def _is_home(folder: PurePosixPath) -> bool:
+    """A home folder under version control is not the project of everything below it."""
+    return folder.parent.name.lower() in ("home", "users") or folder.name in ("root", "")

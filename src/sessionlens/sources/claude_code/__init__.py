@@ -1,0 +1,42 @@
+"""Claude Code transcripts, from version 1.0 on.
+
+A reply is logged as one line per content block, and is copied into forks, side questions and `progress` lines. The
+input counts are disjoint. Titles, recaps and, in most versions, compaction are billed but never logged.
+"""
+
+import re
+
+from sessionlens.sources.claude_code import locations
+from sessionlens.sources.claude_code.transcript import read
+from sessionlens.sources.source import Source
+
+_MARK = re.compile(
+    rb'"(?:parentUuid|sessionId|leafUuid|isSidechain)"\s*:'
+    rb'|"type"\s*:\s*"(?:assistant|user|file-history-snapshot|queue-operation|fork-context-ref)"'
+)
+
+SOURCE = Source(
+    name="claude-code",
+    title="Claude Code",
+    parser_version=1,
+    suffixes=(".jsonl", ".jsonl.record"),
+    usual_folders=locations.usual_folders,
+    recognises=lambda head: bool(_MARK.search(head)),
+    read=read,
+    companions=locations.subagent_files,
+    caveat="Claude Code does not log title, recap and most compaction calls, so its total is a floor.",
+    remedies={
+        "ttl_expired": "Run /compact before a long break, or /clear after it. On the 5-minute cache, "
+        'consider "promptCacheTtl": "1h" in settings.json.',
+        "model_switch": "Choose the model before the first prompt, or run /model right after /clear or /compact.",
+        "opusplan_toggle": "Plan once, early in the session, or pin one model with /model in place of opusplan.",
+        "effort_change": "Set /effort before the first prompt, or right after /clear or /compact.",
+        "fast_mode": "Turn /fast on at the start of a session, not in the middle of a long one.",
+        "mcp_change": "Connect MCP servers before the first prompt, and leave tool search on (ENABLE_TOOL_SEARCH).",
+        "tools_changed": "Run `claude update`: from 2.1.267 the tool list stays the same through a session.",
+        "system_changed": "Run `claude update`: from 2.1.267 the system prompt stays the same through a session.",
+        "client_upgrade": "Finish or /compact a long session before you restart on a new version.",
+        "resume": "Leave a long session running rather than exit and --resume it. From 2.1.267 a resume keeps the cache.",
+        "cache_disabled": "Unset DISABLE_PROMPT_CACHING, and check that your gateway passes cache_control on.",
+    },
+)

@@ -1,0 +1,196 @@
+"""The fields of a transcript that are used. The decoder skips all others, and leaves `Raw` ones undecoded."""
+
+from __future__ import annotations
+
+from msgspec import Raw, Struct, field
+
+from sessionlens.sources.lines import Count, Timestamp
+
+NOTHING = Raw(b"")
+
+
+class Record(Struct, gc=False):
+    """A part of a line that keeps the API's snake-case names."""
+
+
+class CamelRecord(Struct, gc=False, rename="camel"):
+    """A part of a line that has the client's camel-case names."""
+
+
+class WritesByLifetime(Record):
+    ephemeral_5m_input_tokens: Count | None = 0
+    ephemeral_1h_input_tokens: Count | None = 0
+
+
+class ServerToolUse(Record):
+    web_search_requests: Count | None = 0
+
+
+class Usage(Record):
+    """A reply's usage, or that of one of its iterations."""
+
+    input_tokens: Count | None = 0
+    cache_creation_input_tokens: Count | None = 0
+    cache_read_input_tokens: Count | None = 0
+    output_tokens: Count | None = 0
+    server_tool_use: ServerToolUse | None = None
+    cache_creation: WritesByLifetime | None = None
+    inference_geo: str | None = None
+    iterations: list[Usage] | None = None
+    speed: str | None = None
+    type: str | None = None
+    model: str | None = None
+
+
+class Block(Record):
+    type: str = ""
+    id: str = ""
+    name: str = ""
+    input: Raw = NOTHING
+    tool_use_id: str = ""
+    content: Raw = NOTHING
+    text: Raw = NOTHING
+    thinking: Raw = NOTHING
+    signature: Raw = NOTHING
+
+
+class MissReason(Record):
+    type: str = ""
+
+
+class Diagnostics(Record):
+    cache_miss_reason: MissReason | None = None
+
+
+class StopDetails(Record):
+    category: str | None = None
+
+
+class Message(Record):
+    model: str | None = None
+    id: str | None = None
+    content: str | list[Block] | None = None
+    stop_reason: str | None = None
+    stop_details: StopDetails | None = None
+    usage: Usage | None = None
+    diagnostics: Diagnostics | None = None
+
+
+class ModelCall(CamelRecord):
+    """What was sent, or what came back, in a call that has no assistant line."""
+
+    model: str | None = None
+    request_id: str | None = None
+    usage: Usage | None = None
+
+
+class InstructionsFile(Record):
+    path: str | None = None
+    content: str = ""
+
+
+class Attachment(CamelRecord):
+    type: str = ""
+    hook_name: str = ""
+    content: Raw = NOTHING
+    snippet: Raw = NOTHING
+    prompt: Raw = NOTHING
+    skills: Raw = NOTHING
+    added_lines: Raw = NOTHING
+    added_blocks: Raw = NOTHING
+    added_names: list[str] | None = None
+    removed_names: list[str] | None = None
+    is_initial: bool | None = None
+    filename: str | None = None
+    path: str | None = None
+    files: list[InstructionsFile] | None = None
+    source: str | None = None
+    sent: ModelCall | None = None
+    came: ModelCall | None = None
+
+
+class Progress(CamelRecord):
+    type: str = ""
+    hook_name: str = ""
+    agent_id: str | None = None
+    message: Line | str | None = None
+
+
+class Tool(Record):
+    name: str = ""
+    description: Raw = NOTHING
+    input_schema: Raw = NOTHING
+    defer_loading: bool | None = None
+
+
+class Shape(Record):
+    system: list[Block] = []
+    tools: list[Tool] = []
+
+
+class CompactMetadata(Record):
+    trigger: str | None = None
+
+
+class QuotaLimits(CamelRecord):
+    status: str | None = None
+    rate_limit_type: str | None = None
+    resets_at: float | None = None
+
+
+class WorktreeSession(CamelRecord):
+    original_cwd: str | None = None
+
+
+class Line(CamelRecord):
+    """A line of any kind. One flat type decodes in a single pass, wherever the `type` key stands."""
+
+    parent_uuid: str | None = ""
+    """Null at a conversation's root. Empty where the line does not say."""
+    is_sidechain: bool | None = False
+    agent_id: str | None = None
+    message: Message | None = None
+    type: str = ""
+    uuid: str | None = None
+    timestamp: Timestamp | None = None
+    cwd: str | None = None
+    session_id: str | None = None
+    version: str | None = None
+    git_branch: str | None = None
+    entrypoint: str | None = None
+    process_session_id: str | None = field(default=None, name="session_id")
+    attachment: Attachment | None = None
+    data: Progress | None = None
+    parent_tool_use_id: str | None = field(default=None, name="parentToolUseID")
+    effort: str | None = None
+    attribution_agent: str | None = None
+    attribution_skill: str | None = None
+    attribution_mcp_server: str | None = None
+    permission_mode: str | None = None
+    is_meta: bool | None = False
+    is_compact_summary: bool | None = False
+    subtype: str | None = None
+    content: Raw = NOTHING
+    rendered: Raw = NOTHING
+    logical_parent_uuid: str | None = None
+    compact_metadata: CompactMetadata | None = None
+    is_api_error_message: bool | None = False
+    quota_limits: QuotaLimits | None = None
+    forked_from: Record | None = None
+    request_session_id: str | None = None
+    request_ref: str | None = None
+    id: str | None = None
+    shape_hash: str | None = None
+    shape: Shape | None = None
+    base: str | None = None
+    keep: int = 0
+    tail: list[str] | None = None
+    credential: str | None = None
+    ai_title: str | None = None
+    custom_title: str | None = None
+    summary: str | None = None
+    pr_number: int | str | None = None
+    parent_session_id: str | None = None
+    worktree_session: WorktreeSession | None = None
+    total_cost_usd: float | None = field(default=None, name="totalCostUSD")
+    model_usage: dict[str, Raw] | None = None

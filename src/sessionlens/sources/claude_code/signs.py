@@ -1,0 +1,84 @@
+"""Lines that show something which can change the cached prefix, as events."""
+
+import re
+from collections.abc import Iterator
+
+from sessionlens.model import EventKind
+from sessionlens.sources.claude_code.records import Attachment, Line
+from sessionlens.sources.tool_calls import mcp_server
+
+Sign = tuple[EventKind, str | None]
+
+_COMMAND = re.compile(r"<command-name>/?([\w-]+)</command-name>")
+_MCP_OUTPUT = re.compile(
+    r"<local-command-stdout>(?:"
+    r"(?:Authentication successful\. )?(?:Rec|C)onnected to (?P<reconnected>[\w:. -]{1,80}?)\.?(?:<|\\n|\n)"
+    r'|MCP server \\?"(?P<server>[\w:. -]{1,80})\\?" (?P<change>enabled|disabled))'
+)
+_COMMANDS: dict[str, Sign] = {
+    "model": ("model_command", None),
+    "effort": ("effort_command", None),
+    "fast": ("fast_command", None),
+    "exit": ("restart", "/exit"),
+    "quit": ("restart", "/exit"),
+    "resume": ("restart", "/resume"),
+    "remote-control": ("tool_loaded", "Remote Control"),
+    "chrome": ("tool_loaded", "/chrome"),
+}
+_ATTACHMENTS: dict[str, Sign] = {
+    "plan_mode": ("plan_mode", "entered"),
+    "plan_mode_reentry": ("plan_mode", "entered"),
+    "plan_mode_exit": ("plan_mode", "left"),
+    "ultra_effort_enter": ("effort_command", None),
+    "ultra_effort_exit": ("effort_command", None),
+}
+_START_HOOKS: dict[str, Sign] = {
+    "SessionStart:resume": ("restart", "its resume hook ran"),
+    "SessionStart:startup": ("restart", "its start-up hook ran"),
+    "SessionStart:fork": ("fork", None),
+}
+TOOLS: dict[str, Sign] = {
+    "ToolSearch": ("tool_loaded", "ToolSearch"),
+    "EnterPlanMode": ("plan_mode", "entered"),
+    "ExitPlanMode": ("plan_mode", "left"),
+}
+"""By the name of a tool that the previous reply called."""
+
+
+def in_command(text: str) -> Iterator[Sign]:
+    """A slash command, or its output."""
+    if (command := _COMMAND.search(text, 0, 500)) and command[1] in _COMMANDS:
+        yield _COMMANDS[command[1]]
+    elif output := _MCP_OUTPUT.search(text, 0, 500):
+        yield "mcp", f'server "{output["reconnected"] or output["server"]}" {output["change"] or "reconnected"}'
+
+
+def in_hook(name: str) -> Iterator[Sign]:
+    if name in _START_HOOKS:
+        yield _START_HOOKS[name]
+
+
+def in_attachment(attachment: Attachment) -> Iterator[Sign]:
+    if attachment.hook_name:
+        yield from in_hook(attachment.hook_name)
+    elif attachment.type in _ATTACHMENTS:
+        yield _ATTACHMENTS[attachment.type]
+    elif attachment.is_initial:
+        yield "restart", "its opening listings were sent again"
+    elif attachment.type in ("deferred_tools_delta", "mcp_instructions_delta"):
+        names = [*(attachment.added_names or ()), *(attachment.removed_names or ())]
+        servers = map(mcp_server, names) if attachment.type == "deferred_tools_delta" else names
+        yield from (("mcp_deferred", server) for server in dict.fromkeys(servers) if server)
+
+
+def in_system_line(line: Line) -> Iterator[Sign]:
+    match line.subtype:
+        case "compact_boundary":
+            trigger = line.compact_metadata.trigger if line.compact_metadata else None
+            yield "compaction", trigger if trigger in ("manual", "auto") else None
+        case "microcompact_boundary":
+            yield "compaction", "tool results"
+        case "bridge_status":
+            yield "tool_loaded", "Remote Control"
+        case "local_command":
+            yield from in_command(bytes(line.content).decode(errors="replace"))

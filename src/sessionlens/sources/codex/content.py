@@ -1,0 +1,135 @@
+"""The size of everything that a rollout shows being added to the context."""
+
+import msgspec
+from msgspec import Raw
+
+from sessionlens.model import Item, ItemKind
+from sessionlens.sources.codex.records import Instructions, Part, Payload, Record
+from sessionlens.sources.tool_calls import IMAGE_BYTES, ToolCall, call_digest, mcp_server, program_name
+
+_WAITING_TOOLS = {"wait", "wait_agent", "sleep", "list_agents"}
+_USER_NOTES: dict[bytes, tuple[ItemKind, str]] = {
+    b'"# AGENTS.md': ("prefix", "instructions"),
+    b'"<user_instructions>': ("prefix", "instructions"),
+    b'"<skill>': ("skill", "skill"),
+    b'"<environment_context>': ("reminder", "environment"),
+    b'"<turn_aborted>': ("reminder", "client notes"),
+    b'"<subagent_notification>': ("reminder", "client notes"),
+}
+_REJECTED = (msgspec.MsgspecError, UnicodeDecodeError, RecursionError)
+
+
+class Arguments(Record):
+    cmd: str | None = None
+    command: str | list[str] | None = None
+    chars: str | None = None
+    path: str | None = None
+
+
+_decode_text = msgspec.json.Decoder(str).decode
+_decode_arguments = msgspec.json.Decoder(Arguments).decode
+_decode_parts = msgspec.json.Decoder(list[Part]).decode
+
+
+class Meter:
+    """Collects items until the request that carries them is known.
+
+    A request's count is logged after its reply, and often after its tools' results, so those wait for the next one.
+    """
+
+    def __init__(self) -> None:
+        self._sent: list[Item] = []
+        self._since_reply: list[Item] = []
+        self._calls: dict[str | None, ToolCall] = {}
+        self._system_prompt_size = 0
+
+    def take(self, request_id: str) -> list[Item]:
+        items, self._sent, self._since_reply = self._sent, self._since_reply, []
+        for item in items:
+            item.request_id = request_id
+        return items
+
+    def session_meta(self, meta: Payload) -> None:
+        if isinstance(meta.base_instructions, Instructions):
+            self._system_prompt_size = len(meta.base_instructions.text)
+            self._sent.append(Item("", "prefix", "system prompt", self._system_prompt_size))
+
+    def compacted(self, payload: Payload) -> None:
+        self._sent, self._since_reply = [Item("", "summary", "summary", len(payload.message))], []
+
+    def reply(self, payload: Payload) -> None:
+        if payload.name:
+            call = self._calls[payload.call_id] = _tool_call(payload, payload.name)
+            size = len(payload.arguments) + len(payload.input)
+            self._since_reply.append(Item("", "reply", call.name, size, call.server, call.file, call.program))
+        elif payload.type == "reasoning":
+            self._since_reply.append(Item("", "reply", "thinking", len(payload.encrypted_content) // 2))
+        else:
+            self._since_reply.append(Item("", "reply", "text", sum(len(part.text) for part in _parts(payload))))
+
+    def input(self, payload: Payload, follows_reply: bool) -> None:
+        items = self._since_reply if follows_reply else self._sent
+        if payload.output:
+            call = self._calls.pop(payload.call_id, None) or ToolCall("unknown tool")
+            items.append(call.result(_output_size(payload.output), _without_header(payload.output)))
+        elif payload.tools:
+            items.append(Item("", "prefix", "tools", len(payload.tools)))
+        else:
+            # Newer versions log the system prompt a second time, as a message.
+            parts = (part for part in _parts(payload) if len(part.text) != self._system_prompt_size or not part.text)
+            items.extend(_message_item(part, payload.role) for part in parts)
+
+
+def _parts(payload: Payload) -> list[Part]:
+    return payload.content if isinstance(payload.content, list) else []
+
+
+def _message_item(part: Part, role: str | None) -> Item:
+    if part.type == "input_image":
+        return Item("", "prompt", "image or document", IMAGE_BYTES)
+    text = bytes(part.text)
+    if role == "developer":
+        is_listing = text.startswith(b'"<skills_instructions>')
+        return Item("", *(("prefix", "skill listing") if is_listing else ("reminder", "client notes")), len(text))
+    for opening, (kind, name) in _USER_NOTES.items():
+        if text.startswith(opening):
+            is_file = name == "instructions"
+            file, lines = ("AGENTS.md", text.count(b"\\n")) if is_file else (None, None)
+            return Item("", kind, name, len(text), file=file, lines=lines)
+    return Item("", "prompt", "prompt", len(text))
+
+
+def _tool_call(payload: Payload, name: str) -> ToolCall:
+    try:
+        given = _decode_arguments(_decode_text(payload.arguments)) if payload.arguments else Arguments()
+    except _REJECTED:
+        given = Arguments()
+    command = given.cmd or given.command
+    if isinstance(command, list):
+        command = command[-1] if len(command) == 3 and command[1].startswith("-") else " ".join(command)
+    program = program_name(command) if command else None
+    return ToolCall(
+        name,
+        server=mcp_server(payload.namespace or "") or mcp_server(name),
+        file=given.path,
+        program=program,
+        digest=call_digest(name, command.encode() if command else memoryview(payload.arguments or payload.input)),
+        polls=name in _WAITING_TOOLS
+        or (name == "write_stdin" and not given.chars)
+        or (program == "sleep" and len(command or "") < 16),
+    )
+
+
+def _output_size(output: Raw) -> int:
+    if len(output) < IMAGE_BYTES or memoryview(output)[:1] != b"[":
+        return len(output)
+    try:
+        return sum(len(part.text) or IMAGE_BYTES for part in _decode_parts(output))
+    except _REJECTED:
+        return len(output)
+
+
+def _without_header(output: Raw) -> memoryview:
+    """A command's output without its chunk id and timing, which differ on every run."""
+    view = memoryview(output)
+    return view[bytes(view[:300]).find(b"Output:\\n") + 1 :]

@@ -1,0 +1,253 @@
+"""Walks a rollout once, and yields one request for each call, however many times it was logged."""
+
+from datetime import datetime, timedelta
+from pathlib import Path
+
+from sessionlens.model import Billing, Event, EventKind, Instant, Request, Session
+from sessionlens.sources.codex.content import Meter
+from sessionlens.sources.codex.identity import Identity
+from sessionlens.sources.codex.readings import readings_of
+from sessionlens.sources.codex.records import Line, Payload, TokenInfo, Usage, WorldState
+from sessionlens.sources.lines import JsonLines
+from sessionlens.sources.repository import repository_folder
+from sessionlens.sources.source import Facts
+from sessionlens.sources.tool_calls import mcp_server
+
+_LINES = JsonLines(Line)
+_TIERS = {None: "standard", "default": "standard", "auto": "standard", "priority": "fast"}
+_REPLY_TYPES = {"reasoning", "function_call", "custom_tool_call", "web_search_call", "tool_search_call", "local_shell_call"}
+_REPLAY_PACE = timedelta(seconds=1)
+"""A replay is written faster than this, line after line; no real request is."""
+
+
+def read(path: Path, with_items: bool) -> Facts:
+    rollout = Rollout(path, with_items)
+    for lines in _LINES.read(path, rollout.facts.problems):
+        for line in lines:
+            if line.payload:
+                rollout.add(line, line.payload)
+    return rollout.finish()
+
+
+class Rollout:
+    """The state of one pass over one file."""
+
+    def __init__(self, path: Path, with_items: bool) -> None:
+        self.facts = Facts()
+        self._path = path
+        self._meter = Meter() if with_items else None
+        self._name = path.name.partition(".")[0]
+        self._who = Identity(self._name, self._name)
+        self._has_meta = False
+        self._title: str | None = None
+
+        self._model: str | None = None
+        self._effort: str | None = None
+        self._tier = "standard"
+        self._billing: Billing = "unknown"
+        self._tools: dict[str, str | None] = {}
+
+        self._replay_until: datetime | None = None
+        self._counts_seen: set[tuple[Usage | None, Usage | None]] = set()
+        self._total = Usage()
+        self._awaiting_count: list[tuple[Usage, Request]] = []
+        self._model_before_latest: str | None = None
+        self._previous_id: str | None = None
+        self._before_turns: list[str | None] = []
+
+        self._last_input: datetime | None = None
+        self._next_input: datetime | None = None
+        self._is_replying = False
+        self._has_prompt = self._next_has_prompt = False
+        self._signs: dict[tuple[EventKind, str | None], None] = {}
+
+    def add(self, line: Line, payload: Payload) -> None:
+        match line.type:
+            case "response_item":
+                self._item(line, payload)
+            case "event_msg":
+                self._event(line, payload)
+            case "turn_context":
+                self._model, self._effort = payload.model or self._model, payload.effort
+                self._who.folder = self._who.folder or repository_folder(payload.cwd)
+            case "token_usage_record" if payload.usage:
+                self._usage_record(line, payload, payload.usage)
+            case "compacted":
+                self._compacted(payload)
+            case "world_state" if payload.state:
+                self._world_state(payload.state, bool(payload.full))
+            case "session_meta" if not self._has_meta:
+                self._has_meta = True
+                self._who = Identity.of(payload, self._name)
+                if self._who.forked_from or self._who.spawned_by:
+                    self._replay_until = line.timestamp and line.timestamp + _REPLAY_PACE
+                if self._meter:
+                    self._meter.session_meta(payload)
+
+    def finish(self) -> Facts:
+        who = self._who
+        if self._billing != "unknown":
+            for request in self.facts.requests:
+                request.billing = self._billing
+        parent_id = who.session_id if who.session_id != who.thread_id else None
+        self.facts.sessions.append(Session(who.thread_id, self._title, parent_id))
+        return self.facts
+
+    def _item(self, line: Line, payload: Payload) -> None:
+        if payload.type in _REPLY_TYPES or payload.role == "assistant":
+            self._is_replying = True
+            if self._meter:
+                self._meter.reply(payload)
+            return
+        # A count is logged after its tools have run, so their results belong to the request after it.
+        is_prompt = payload.role == "user" or payload.type == "agent_message"
+        if self._is_replying:
+            self._next_input = line.timestamp
+            self._next_has_prompt |= is_prompt
+        else:
+            self._last_input = line.timestamp
+            self._has_prompt |= is_prompt
+        if self._meter:
+            self._meter.input(payload, self._is_replying)
+
+    def _event(self, line: Line, payload: Payload) -> None:
+        match payload.type:
+            case "token_count":
+                if payload.info:
+                    self._token_count(line, payload.info)
+                if (limits := payload.rate_limits) and line.timestamp and not self._is_in_replay(line.timestamp):
+                    readings = readings_of(limits, Instant(line.timestamp.timestamp()), self._who.session_id)
+                    self.facts.readings.extend(readings)
+                    if readings or limits.plan_type:
+                        self._billing = "subscription"
+            case "task_started" | "user_message":
+                # A reply that was cut off never gets a count, and must not hold back the next turn's input.
+                self._is_replying, self._has_prompt, self._last_input = False, True, line.timestamp
+                self._next_input, self._next_has_prompt = None, False
+            case "thread_settings_applied" if payload.thread_settings:
+                tier = payload.thread_settings.service_tier
+                self._tier = _TIERS.get(tier) or tier or "standard"
+            case "thread_rolled_back" if self._before_turns and payload.num_turns and payload.num_turns > 0:
+                undone = min(payload.num_turns, len(self._before_turns))
+                self._previous_id = self._before_turns[-undone]
+                del self._before_turns[-undone:]
+            case "thread_name_updated":
+                self._title = payload.thread_name
+
+    def _usage_record(self, line: Line, payload: Payload, usage: Usage) -> None:
+        request_id = payload.response_id or f"{self._who.thread_id}:{line.timestamp}"
+        if any(request.request_id == request_id for _, request in self._awaiting_count):
+            return
+        if request := self._new_request(line, request_id, usage):
+            request.model = payload.model or self._model
+            request.is_copy = payload.thread_id not in (None, self._who.thread_id)
+            self._awaiting_count = [*self._awaiting_count[-3:], (usage, request)]
+
+    def _token_count(self, line: Line, info: TokenInfo) -> None:
+        total, last = info.total_token_usage, info.last_token_usage
+        if (total, last) in self._counts_seen and total:
+            return
+        self._counts_seen.add((total, last))
+        usage = last or _growth(self._total, total)
+        self._total = total or self._total
+        if not usage.input_tokens:
+            return  # an estimate of the context after a compaction, or a fork's inherited total
+        running = total.input_tokens + total.output_tokens if total else None
+        for at, (recorded, request) in enumerate(self._awaiting_count):
+            if (recorded.input_tokens, recorded.output_tokens) == (usage.input_tokens, usage.output_tokens):
+                request.running_tokens = running
+                del self._awaiting_count[: at + 1]
+                return
+        counts = f"{usage.input_tokens}-{usage.cached_input_tokens}-{usage.output_tokens}"
+        if counted := self._new_request(line, f"{self._who.thread_id}:{running or line.timestamp}-{counts}", usage):
+            counted.running_tokens = running
+            if line.timestamp and self._is_in_replay(line.timestamp):
+                counted.looks_replayed = True
+                self._replay_until = max(self._replay_until or line.timestamp, line.timestamp + _REPLAY_PACE)
+            else:
+                self._replay_until = None
+
+    def _is_in_replay(self, time: datetime) -> bool:
+        return self._replay_until is not None and time < self._replay_until
+
+    def _compacted(self, payload: Payload) -> None:
+        self._signs["compaction", None] = None
+        latest = self.facts.requests[-1] if self.facts.requests else None
+        if latest and latest.request_id == payload.compaction_response_id:
+            # After a switch the summary is written by the old model, although its record names the new one.
+            latest.role, latest.model = "compaction", self._model_before_latest or latest.model
+        if self._meter:
+            self._meter.compacted(payload)
+
+    def _world_state(self, state: WorldState, is_full: bool) -> None:
+        before = self._tools
+        patch = {
+            **{name: None if bytes(text) == b"null" else "deferred" for name, text in (state.tools or {}).items()},
+            **(state.top_level_tools or {}),
+        }
+        self._tools = {name: digest for name, digest in (patch if is_full else before | patch).items() if digest}
+        if not self.facts.requests or not before:
+            return
+        for name in sorted(before.keys() | self._tools.keys()):
+            old, new = before.get(name), self._tools.get(name)
+            if old == new:
+                continue
+            how = "redefined" if old and new else "added" if new else "removed"
+            if server := mcp_server(name.partition(".")[0]):
+                self._signs["mcp", f'server "{server}" {how}'] = None
+            elif "deferred" not in (old, new):
+                self._signs["logged_tools", f"{name} {how}"] = None
+
+    def _new_request(self, line: Line, request_id: str, usage: Usage) -> Request | None:
+        if line.timestamp is None:
+            self.facts.skip_undated(self._path)
+            return None
+        who = self._who
+        read = min(usage.cached_input_tokens or 0, usage.input_tokens)
+        written = min(usage.cache_write_input_tokens or 0, usage.input_tokens - read)
+        request = Request(
+            request_id,
+            who.session_id,
+            who.thread_id,
+            time=Instant(line.timestamp.timestamp()),
+            start=Instant(min(self._last_input or line.timestamp, line.timestamp).timestamp()),
+            model=self._model,
+            input_tokens=usage.input_tokens - read - written,
+            cache_read_tokens=read,
+            cache_write_tokens=written,
+            output_tokens=usage.output_tokens,
+            context_tokens=usage.input_tokens,
+            previous_id=self._previous_id,
+            opens_turn=self._has_prompt,
+            agent=who.agent,
+            folder=who.folder,
+            project=who.project,
+            branch=who.branch,
+            version=who.version,
+            effort=self._effort,
+            tier=self._tier,
+            forked_from=who.forked_from,
+            may_replay=who.forked_from or who.spawned_by,
+        )
+        self.facts.requests.append(request)
+        self.facts.events.extend(Event(request_id, kind, detail) for kind, detail in self._signs)
+        if self._meter:
+            self.facts.items.extend(self._meter.take(request_id))
+        if self._has_prompt:
+            self._before_turns.append(self._previous_id)
+        self._previous_id, self._model_before_latest, self._signs = request_id, self._model, {}
+        self._last_input, self._has_prompt = self._next_input, self._next_has_prompt
+        self._next_input, self._next_has_prompt, self._is_replying = None, False, False
+        return request
+
+
+def _growth(before: Usage, total: Usage | None) -> Usage:
+    """The usage of a count that has only a running total. After a reset, the total is the usage."""
+    if total is None or total.input_tokens < before.input_tokens:
+        return total or Usage()
+    return Usage(
+        total.input_tokens - before.input_tokens,
+        max(0, (total.cached_input_tokens or 0) - (before.cached_input_tokens or 0)),
+        max(0, (total.cache_write_input_tokens or 0) - (before.cache_write_input_tokens or 0)),
+        max(0, total.output_tokens - before.output_tokens),
+    )
