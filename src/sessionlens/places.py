@@ -16,3 +16,7 @@ def data_folder() -> Path:
     """The folder of the ledger and of the status line's readings."""
     chosen = os.environ.get("SESSIONLENS_DATA")
     return Path(chosen) if chosen else platformdirs.user_data_path("sessionlens", appauthor=False)
+
+
+def ledger_folder() -> Path:
+    return data_folder() / "ledger"

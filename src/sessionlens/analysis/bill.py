@@ -33,8 +33,8 @@ class Bill:
     """Every loaded request, in order of time."""
     events: pl.DataFrame
     items: pl.LazyFrame
-    sessions: pl.DataFrame
-    readings: pl.DataFrame
+    sessions: pl.LazyFrame
+    readings: pl.LazyFrame
     problems: pl.DataFrame
     prices: PriceList
     settings: Settings

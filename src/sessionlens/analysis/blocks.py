@@ -23,4 +23,6 @@ def with_blocks(requests: pl.DataFrame, bill: Bill) -> pl.DataFrame:
             at = times.search_sorted(start + BLOCK)
     blocks = pl.DataFrame(starts, schema={"source": pl.String, "block": bill.everything["time"].dtype}, orient="row")
     blocks = blocks.with_columns(pl.col("block").dt.convert_time_zone(bill.timezone), block_is_estimated=True)
-    return requests.join_asof(blocks.sort("block"), left_on="time", right_on="block", by="source", check_sortedness=False)
+    return requests.join_asof(
+        blocks.sort("block"), left_on="time", right_on="block", by="source", check_sortedness=False
+    )

@@ -53,14 +53,13 @@ class Tables(NamedTuple):
         return cls(*(completed(table, frames.get(table)) for table in cls._fields))
 
     @classmethod
-    def from_columns(cls, columns: Mapping[str, Mapping[str, Sequence[object]]]) -> "Tables":
-        """From lists of values, by table and column."""
-        return cls.of(
-            {
-                table: pl.DataFrame([_series(name, values, SCHEMAS[table][name]) for name, values in by_name.items()])
-                for table, by_name in columns.items()
-            }
-        )
+    def from_columns(cls, columns: Mapping[str, Mapping[str, object]]) -> "Tables":
+        """From plain columns by table and name, each a tuple of values or the one value that all rows share."""
+        return cls.of({table: _frame(SCHEMAS[table], by_name) for table, by_name in columns.items()})
+
+    @classmethod
+    def from_request_frame(cls, requests: pl.DataFrame, source: str, file_id: int) -> "Tables":
+        return cls.of({"requests": requests.with_columns(source=pl.lit(source), file_id=pl.lit(file_id, pl.Int64))})
 
     @classmethod
     def concat(cls, parts: Iterable["Tables"]) -> "Tables":
@@ -70,6 +69,13 @@ class Tables(NamedTuple):
     def map(self, change: Callable[[pl.LazyFrame], pl.LazyFrame]) -> "Tables":
         return Tables(*map(change, self))
 
+    def materialised(self) -> "Tables":
+        """The same rows, computed once."""
+        return Tables(*(frame.lazy() for frame in pl.collect_all(self)))
+
+    def where(self, condition: pl.Expr) -> "Tables":
+        return self.map(lambda table: table.filter(condition))
+
 
 def completed(table: str, frame: pl.DataFrame | pl.LazyFrame | None) -> pl.LazyFrame:
     """A table with every column of its schema."""
@@ -77,8 +83,17 @@ def completed(table: str, frame: pl.DataFrame | pl.LazyFrame | None) -> pl.LazyF
     if frame is None:
         return pl.LazyFrame(schema=schema)
     present = set(frame.collect_schema().names())
-    missing = (name for name in schema if name not in present)
-    return frame.lazy().with_columns(pl.lit(_DEFAULTS[table].get(name), schema[name]).alias(name) for name in missing)
+    missing = [pl.lit(_DEFAULTS[table].get(name), schema[name]).alias(name) for name in schema if name not in present]
+    return frame.lazy().with_columns(missing) if missing else frame.lazy()
+
+
+def _frame(schema: Mapping[str, pl.DataType], columns: Mapping[str, object]) -> pl.DataFrame:
+    series = [
+        _series(name, values if isinstance(values, tuple) else [values], schema[name])
+        for name, values in columns.items()
+    ]
+    height = max(map(len, series))
+    return pl.DataFrame([column if len(column) == height else column.new_from_index(0, height) for column in series])
 
 
 def _series(name: str, values: Sequence[object], dtype: pl.DataType) -> pl.Series:

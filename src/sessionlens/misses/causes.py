@@ -22,12 +22,16 @@ CAUSES = {
     "effort_change": Cause("Effort change", "Choose the effort level before the first prompt."),
     "fast_mode": Cause("Fast mode", "Choose the speed before the first prompt."),
     "mcp_change": Cause("MCP change", "Connect MCP servers before the first prompt."),
-    "tools_changed": Cause("Tools changed", "Keep the tool list the same through a session, and the client up to date."),
+    "tools_changed": Cause(
+        "Tools changed", "Keep the tool list the same through a session, and the client up to date."
+    ),
     "system_changed": Cause("System prompt", "Change settings that shape the system prompt between sessions."),
     "client_upgrade": Cause("Client upgrade", "Finish or compact a long session before you upgrade."),
     "resume": Cause("Resume", "Leave a long session running rather than exit and resume it."),
     "compaction": Cause("Compaction", "None needed: a rebuild is expected after a compaction.", is_avoidable=False),
-    "history_rewritten": Cause("History edited", "Update the client, and look for hooks that add text, or many images."),
+    "history_rewritten": Cause(
+        "History edited", "Update the client, and look for hooks that add text, or many images."
+    ),
     "reasoning_dropped": Cause("Reasoning dropped", "Use a newer model, which keeps its reasoning between turns."),
     "cache_disabled": Cause("Cache off", "Turn caching on, and check that your gateway passes cache markers on."),
     "unexplained": Cause("Unexplained", "None known: the log shows nothing that you did."),
@@ -46,6 +50,7 @@ CLUES: tuple[tuple[str, Callable[[Miss], Finding | None]], ...] = (
     ("client_upgrade", clues.upgraded),
     ("effort_change", clues.effort_changed),
     ("resume", clues.resumed),
+    ("effort_change", clues.effort_was_set),
     ("mcp_change", clues.server_changed_as_tools_did),
     ("tools_changed", clues.tools_differ),
     ("system_changed", clues.system_differs),

@@ -104,7 +104,14 @@ def effort_changed(miss: Miss) -> Finding | None:
         return None
     if miss.effort != miss.previous_effort and ((miss.effort and miss.previous_effort) or miss.traits.caches_by_itself):
         return Finding("likely", f"effort {miss.previous_effort or 'default'} → {miss.effort or 'default'}")
-    return Finding("likely", "/effort was run") if "effort_command" in miss.events else None
+    return None
+
+
+def effort_was_set(miss: Miss) -> Finding | None:
+    """For clients that do not log the level."""
+    if "effort_command" in miss.events and miss.proven_layer not in ("tools", "system"):
+        return Finding("likely", "/effort was run")
+    return None
 
 
 def resumed(miss: Miss) -> Finding | None:
@@ -183,7 +190,11 @@ def _explained(miss: Miss, layer: str, evidence: str) -> Finding:
 
 
 def _labelled(miss: Miss, layer: str) -> Finding | None:
-    return Finding("confirmed", f"the API reports a change in {_LAYER_NAMES[layer]}") if miss.proven_layer == layer else None
+    return (
+        Finding("confirmed", f"the API reports a change in {_LAYER_NAMES[layer]}")
+        if miss.proven_layer == layer
+        else None
+    )
 
 
 def _inferred(miss: Miss, layer: str, reason: str) -> Finding | None:

@@ -30,11 +30,23 @@ def reconcile(candidates: Tables, billing: Mapping[str, str]) -> Tables:
     return Tables(
         requests=requests.lazy(),
         events=candidates.events.join(kept, on=["request_id", "file_id"], how="semi", maintain_order="left"),
-        items=candidates.items.join(kept, on=["request_id", "file_id"], how="semi", maintain_order="left"),
+        items=_fullest_items(candidates.items, kept),
         sessions=_one_per_session(sessions).lazy(),
         readings=candidates.readings.drop("file_id").unique().sort(pl.all()),
         problems=pl.concat([candidates.problems, replay_notes(found)], how="diagonal").sort("path", "line"),
     )
+
+
+def _fullest_items(items: pl.LazyFrame, kept: pl.LazyFrame) -> pl.LazyFrame:
+    """Each request's items from the file that shows most of them, which need not be the file of its kept record."""
+    fullest = (
+        items.group_by("request_id", "file_id")
+        .agg(pl.col("size").sum())
+        .join(kept, on="request_id", how="semi")
+        .sort("size", "file_id", descending=True)
+        .unique("request_id", keep="first")
+    )
+    return items.join(fullest, on=["request_id", "file_id"], how="semi", maintain_order="left")
 
 
 def _one_per_session(sessions: pl.DataFrame) -> pl.DataFrame:

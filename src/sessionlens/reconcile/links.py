@@ -18,7 +18,11 @@ LINK_COLUMNS = (
 
 WRITE_LIFETIME = (
     pl.when(pl.col("cache_write_tokens") > 0)
-    .then(pl.when(2 * pl.col("cache_write_1h_tokens") >= pl.col("cache_write_tokens")).then(ONE_HOUR).otherwise(FIVE_MINUTES))
+    .then(
+        pl.when(2 * pl.col("cache_write_1h_tokens") >= pl.col("cache_write_tokens"))
+        .then(ONE_HOUR)
+        .otherwise(FIVE_MINUTES)
+    )
     .cast(pl.Int32)
 )
 """The lifetime of most of a request's writes, in seconds; null if it wrote nothing."""

@@ -50,6 +50,8 @@ class Source(Struct, frozen=True, kw_only=True):
     """Files and folders that come with a file that the user names, such as its subagents."""
     sidecars: Callable[[str], Iterable[str]] = lambda _: ()
     """Other files that `read` consults for this path. When one changes, the path is read again."""
+    ignored_names: tuple[str, ...] = ()
+    """Files and folders among its logs that are no logs, and are passed over without a word."""
     is_tabular: bool = False
     """It reads with polars, so it runs in the main process and yields `request_frame`."""
     caveat: str = ""

@@ -11,7 +11,9 @@ IMAGE_BYTES = 6000
 """The text that takes about as many tokens as an image does."""
 
 _PREAMBLE = re.compile(r"""\s*\(?\s*(?:(?:cd|source|export)\s+[^\n;&]*(?:&&|;|\n)\s*|#[^\n]*\n\s*)*""")
-_PROGRAM = re.compile(r"""(?:(?:\w+=(?:"[^"]*"|'[^']*'|[^\s"']*)|sudo|time|env|timeout\s+\w+)\s+)*([\w./\\+-]{1,200})(?![^\s;|&)])""")
+_PROGRAM = re.compile(
+    r"""(?:(?:\w+=(?:"[^"]*"|'[^']*'|[^\s"']*)|sudo|time|env|timeout\s+\w+)\s+)*([\w./\\+-]{1,200})(?![^\s;|&)])"""
+)
 
 
 class ToolCall(Struct, gc=False):

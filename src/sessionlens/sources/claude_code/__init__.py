@@ -24,6 +24,7 @@ SOURCE = Source(
     recognises=lambda head: bool(_MARK.search(head)),
     read=read,
     companions=locations.subagent_files,
+    ignored_names=("journal.jsonl", "tool-results"),
     caveat="Claude Code does not log title, recap and most compaction calls, so its total is a floor.",
     remedies={
         "ttl_expired": "Run /compact before a long break, or /clear after it. On the 5-minute cache, "
@@ -36,7 +37,7 @@ SOURCE = Source(
         "tools_changed": "Run `claude update`: from 2.1.267 the tool list stays the same through a session.",
         "system_changed": "Run `claude update`: from 2.1.267 the system prompt stays the same through a session.",
         "client_upgrade": "Finish or /compact a long session before you restart on a new version.",
-        "resume": "Leave a long session running rather than exit and --resume it. From 2.1.267 a resume keeps the cache.",
+        "resume": "Leave a long session running rather than exit it. From 2.1.267 a resume keeps the cache.",
         "cache_disabled": "Unset DISABLE_PROMPT_CACHING, and check that your gateway passes cache_control on.",
     },
 )

@@ -98,7 +98,9 @@ class Meter:
             server,
             file=given.file_path or given.notebook_path,
             program=program,
-            digest=call_digest(block.name, given.command.encode() if given.command and program else memoryview(block.input)),
+            digest=call_digest(
+                block.name, given.command.encode() if given.command and program else memoryview(block.input)
+            ),
             polls=block.name in _WAITING_TOOLS or (program == "sleep" and len(given.command or "") < 16),
         )
         self._items.append(Item("", "reply", block.name, len(block.input), server, call.file, program))
@@ -124,7 +126,7 @@ class Meter:
 
 def _result_size(content: Raw) -> int:
     """A result's size, with each image at what it takes in tokens and not at the length of its encoding."""
-    if len(content) < IMAGE_BYTES or memoryview(content)[:1] != b"[":
+    if len(content) < IMAGE_BYTES or memoryview(content)[0] != ord("["):
         return len(content)
     try:
         return sum(len(block.text) or IMAGE_BYTES for block in _decode_blocks(content))

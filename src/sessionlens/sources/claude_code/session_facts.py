@@ -48,7 +48,9 @@ class SessionFacts:
                 limit_id=LIMIT_ID + kind.removeprefix(window) if window else LIMIT_ID,
                 window_minutes=_WINDOW_MINUTES.get(window),
                 used_percent=100.0,
-                resets_at=Instant(quota.resets_at) if quota.resets_at and 0 < quota.resets_at < LATEST_INSTANT else None,
+                resets_at=Instant(quota.resets_at)
+                if quota.resets_at and 0 < quota.resets_at < LATEST_INSTANT
+                else None,
                 session_id=line.session_id,
                 rejected=True,
             )

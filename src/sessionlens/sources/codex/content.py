@@ -121,7 +121,7 @@ def _tool_call(payload: Payload, name: str) -> ToolCall:
 
 
 def _output_size(output: Raw) -> int:
-    if len(output) < IMAGE_BYTES or memoryview(output)[:1] != b"[":
+    if len(output) < IMAGE_BYTES or memoryview(output)[0] != ord("["):
         return len(output)
     try:
         return sum(len(part.text) or IMAGE_BYTES for part in _decode_parts(output))

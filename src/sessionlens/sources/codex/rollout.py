@@ -15,7 +15,14 @@ from sessionlens.sources.tool_calls import mcp_server
 
 _LINES = JsonLines(Line)
 _TIERS = {None: "standard", "default": "standard", "auto": "standard", "priority": "fast"}
-_REPLY_TYPES = {"reasoning", "function_call", "custom_tool_call", "web_search_call", "tool_search_call", "local_shell_call"}
+_REPLY_TYPES = {
+    "reasoning",
+    "function_call",
+    "custom_tool_call",
+    "web_search_call",
+    "tool_search_call",
+    "local_shell_call",
+}
 _REPLAY_PACE = timedelta(seconds=1)
 """A replay is written faster than this, line after line; no real request is."""
 

@@ -1,0 +1,73 @@
+"""Misses as tables: one by one, by cause, and those that a shortened cache lifetime let happen."""
+
+from typing import NamedTuple
+
+import polars as pl
+
+from sessionlens.analysis.bill import Bill
+from sessionlens.analysis.usage import known_sum, share
+from sessionlens.misses.causes import CAUSES, remedy
+from sessionlens.model import FIVE_MINUTES, MAIN_AGENT, ONE_HOUR
+from sessionlens.reconcile.links import WRITE_LIFETIME
+
+_MISS_COLUMNS = (
+    *("source", "session_id", "thread_id", "request_id", "time", "project", "agent", "model"),
+    *("cause", "evidence", "confidence", "lost_tokens", "excess_usd", "avoidable_usd", "cost_usd"),
+    *("reusable_tokens", "cache_read_tokens", "context_tokens", "idle_seconds", "lifetime_seconds"),
+)
+IS_MISS = pl.col("cause").is_not_null()
+CAUSE_LABEL = pl.col("cause").replace({name: cause.label for name, cause in CAUSES.items()}).alias("label")
+
+
+def miss_table(bill: Bill) -> pl.DataFrame:
+    """One row for each miss, in order of time."""
+    misses = bill.requests.filter(IS_MISS).select(_MISS_COLUMNS)
+    pairs = misses.select("cause", "source").unique()
+    remedies = pairs.with_columns(remedy=pl.Series([remedy(*pair) for pair in pairs.iter_rows()], dtype=pl.String))
+    return misses.join(remedies, on=["cause", "source"], maintain_order="left")
+
+
+def by_cause(bill: Bill) -> pl.DataFrame:
+    """The causes, the costliest first. A cause's remedy is that of the agent on which it cost most."""
+    return (
+        miss_table(bill)
+        .group_by("cause")
+        .agg(
+            pl.len().cast(pl.Int64).alias("misses"),
+            pl.col("lost_tokens").sum(),
+            known_sum("excess_usd"),
+            known_sum("avoidable_usd"),
+            pl.col("remedy").sort_by(pl.col("excess_usd").fill_null(0), "remedy").last(),
+        )
+        .with_columns(CAUSE_LABEL, share_of_excess=share(pl.col("excess_usd"), pl.col("excess_usd").sum()))
+        .sort("excess_usd", "lost_tokens", "cause", descending=True, nulls_last=True)
+    )
+
+
+class LifetimeDrop(NamedTuple):
+    """Main threads that went from the one-hour cache to the five-minute one."""
+
+    drops: pl.DataFrame
+    """The first five-minute write after each drop."""
+    expiries: int
+    """The misses since then that an hour would have survived."""
+    expiries_usd: float
+    cheaper_writes_usd: float
+    """What the lower write rate saved meanwhile, on the tokens that would have been written anyway."""
+
+
+def lifetime_drop(bill: Bill) -> LifetimeDrop | None:
+    is_drop = (pl.col("previous_lifetime_seconds") == ONE_HOUR) & WRITE_LIFETIME.eq(FIVE_MINUTES)
+    main = bill.local.lazy().filter(pl.col("agent") == MAIN_AGENT).with_columns(is_drop=is_drop.fill_null(False))
+    drops = main.filter("is_drop").select("session_id", "time").collect()
+    if drops.is_empty():
+        return None
+    would_have_survived = (pl.col("cause") == "ttl_expired") & (pl.col("idle_seconds") <= ONE_HOUR)
+    rewritten = pl.when(would_have_survived).then("lost_tokens").otherwise(0)
+    written = (pl.col("cache_write_tokens") - pl.col("cache_write_1h_tokens") - rewritten).clip(0)
+    since_drop = main.filter(pl.col("is_drop").cum_max().over("thread_id")).select(
+        expiries=would_have_survived.sum(),
+        expiries_usd=pl.col("excess_usd").filter(would_have_survived).sum(),
+        cheaper_writes_usd=(written * (pl.col("cache_write_1h_rate") - pl.col("cache_write_rate"))).sum(),
+    )
+    return LifetimeDrop(drops, *since_drop.collect().row(0))

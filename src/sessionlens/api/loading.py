@@ -1,0 +1,114 @@
+"""`load()`: the whole flow, from paths to the object that answers questions."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Sequence
+from datetime import date
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from sessionlens.api.gathering import Gatherer, usual_places
+from sessionlens.api.parsing import Progress
+from sessionlens.errors import NoLogsError, UsageError
+from sessionlens.settings import read_settings
+from sessionlens.sources import SOURCES
+
+if TYPE_CHECKING:
+    from sessionlens.api.logs import Logs
+
+Names = str | Sequence[str] | None
+
+_SESSION_ID = re.compile(r"[0-9A-Za-z][\w-]{3,}")
+
+
+def load(
+    *paths: str | os.PathLike[str],
+    since: str | date | None = None,
+    until: str | date | None = None,
+    timezone: str | None = None,
+    project: Names = None,
+    model: Names = None,
+    source: Names = None,
+    last: bool = False,
+    redact: bool = False,
+    ledger: bool = True,
+    content: bool = True,
+    progress: Progress | None = None,
+) -> Logs:
+    """Read logs, price every request and judge every cache miss.
+
+    Args:
+        paths: Log files (their subagents come with them), folders, exports, or the start of a session id. With
+            none, each agent's usual folders are read, and the ledger adds the logs that have since been deleted.
+        since: The first local day to keep: `"2026-08-03"`, `"20260803"`, `"7d"` or a date.
+        until: The last local day to keep.
+        timezone: An IANA zone. The default is that of the settings, then this machine's.
+        project: Keep only these projects.
+        model: Keep only models whose name contains one of these.
+        source: Keep only these agents, such as `"claude-code"` or `"codex"`.
+        last: Keep only the newest session.
+        redact: Drop titles, paths and branches, for sharing.
+        ledger: With False, the ledger is neither read nor written.
+        content: With False, loading is faster, but what filled the context is not measured.
+        progress: Called with the bytes read so far and the bytes in all.
+
+    Raises:
+        NoLogsError: Nothing readable was found.
+        UsageError: An argument or a setting is wrong.
+    """
+    settings = read_settings()
+    sources = _sources(source)
+    files, session_ids = _split(paths)
+    gatherer = Gatherer(content, progress)
+    searched = files or usual_places(settings, sources)
+    if files:
+        candidates = gatherer.from_paths(files)
+    else:
+        candidates = gatherer.from_usual(searched, sources, use_ledger=ledger and settings.ledger)
+
+    # Only now, so that the workers start before polars is imported.
+    from sessionlens.api.billing import bill_of
+    from sessionlens.api.logs import Logs
+
+    bill = bill_of(candidates, settings, timezone, redact)
+    if bill.everything.is_empty() and not session_ids:
+        raise NoLogsError(_nothing_found(searched, bool(files), bill.problems.select("path", "message").rows()))
+    logs = Logs(bill).where(session=session_ids, since=since, until=until, project=project, model=model, source=source)
+    return logs.last() if last else logs
+
+
+def _sources(chosen: Names) -> list[str]:
+    names = [chosen] if isinstance(chosen, str) else list(chosen or SOURCES)
+    for name in names:
+        if name not in SOURCES:
+            raise UsageError(f"{name!r} is not a source. Use one of: {', '.join(sorted(SOURCES))}.")
+    return names
+
+
+def _split(arguments: Sequence[str | os.PathLike[str]]) -> tuple[list[Path], list[str]]:
+    """Tell paths from the starts of session ids."""
+    paths, session_ids = [], []
+    for argument in arguments:
+        path = Path(os.path.expanduser(argument))  # noqa: PTH111 - Path's own raises for an unknown user
+        if os.path.lexists(path):
+            paths.append(path)
+        elif isinstance(argument, str) and _SESSION_ID.fullmatch(argument):
+            session_ids.append(argument)
+        else:
+            raise UsageError(f"{path} does not exist. Give a log file, a folder, an export or a session id.")
+    return paths, session_ids
+
+
+def _nothing_found(searched: Sequence[Path], were_named: bool, problems: Sequence[tuple[str, str]]) -> str:
+    lines = ["No requests were found in:", *(f"  {path}" for path in searched)]
+    lines += [f"{path} {message}." for path, message in problems[:10]]
+    if were_named:
+        lines.append("Give a log that holds at least one reply, or no path at all to read each agent's usual folders.")
+    else:
+        lines.append(
+            "Give a log file or folder, or name it under `folders` in the settings. "
+            "To see a report on made-up logs, run: sessionlens demo"
+        )
+    return "\n".join(lines)

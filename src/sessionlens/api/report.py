@@ -1,0 +1,36 @@
+"""A finished report, to show or to save."""
+
+import os
+from pathlib import Path
+
+from sessionlens.errors import UsageError
+from sessionlens.render import FORMAT_BY_SUFFIX, Format, render
+from sessionlens.reports.document import Document
+
+
+class Report:
+    """It prints as text, and shows as a page in a notebook."""
+
+    def __init__(self, document: Document) -> None:
+        self.document = document
+
+    def save(self, path: str | os.PathLike[str], format: Format | None = None) -> Path:
+        """Write the report to a file, in the format of its suffix unless one is given."""
+        file = Path(path).expanduser()
+        format = format or FORMAT_BY_SUFFIX.get(file.suffix.lower())
+        if format is None:
+            raise UsageError(f"The format of {file} is unclear. Give one, or end it in {', '.join(FORMAT_BY_SUFFIX)}.")
+        content = render(self.document, format)
+        try:
+            file.write_bytes(content)
+        except OSError as error:
+            raise UsageError(f"{file} cannot be written ({error.strerror}). Choose another place.") from error
+        return file
+
+    def __repr__(self) -> str:
+        return render(self.document, "text").decode()
+
+    def _repr_html_(self) -> str:
+        from sessionlens.render.notebook import notebook_html
+
+        return notebook_html(self.document)

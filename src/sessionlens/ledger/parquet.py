@@ -1,0 +1,92 @@
+"""The one stored format: all tables in one Parquet file, one after another, described in its metadata."""
+
+import io
+import os
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+import polars as pl
+
+from sessionlens.errors import UnreadableError
+from sessionlens.ledger.tables import Tables
+
+FORMAT_VERSION = 1
+_METADATA_KEY = "sessionlens"
+
+
+class NewerFormatError(UnreadableError):
+    """The file was written by a later release."""
+
+
+class Extent(msgspec.Struct):
+    """Where a table lies in the file. The `table` column says the same to other tools."""
+
+    offset: int
+    length: int
+    columns: list[str]
+
+
+class Manifest(msgspec.Struct):
+    format: int
+    kind: Literal["ledger", "export"]
+    tables: dict[str, Extent]
+    about: msgspec.Raw
+    """What the writer of this kind of file adds."""
+
+
+class _Version(msgspec.Struct):
+    format: int
+
+
+def encode(frames: dict[str, pl.DataFrame], kind: Literal["ledger", "export"], about: object) -> bytes:
+    """The content of a file with these tables, and exactly these columns."""
+    extents, offset = {}, 0
+    for table, frame in frames.items():
+        extents[table] = Extent(offset, frame.height, frame.columns)
+        offset += frame.height
+    manifest = Manifest(FORMAT_VERSION, kind, extents, msgspec.Raw(msgspec.json.encode(about)))
+    stacked = pl.concat((frame.with_columns(table=pl.lit(table)) for table, frame in frames.items()), how="diagonal")
+    content = io.BytesIO()
+    stacked.write_parquet(
+        content,
+        compression="lz4" if kind == "ledger" else "zstd",
+        statistics=False,
+        metadata={_METADATA_KEY: msgspec.json.encode(manifest).decode()},
+    )
+    return content.getvalue()
+
+
+def read_manifest(content: bytes) -> Manifest:
+    """Raises `UnreadableError` for a file that is cut short, foreign or newer."""
+    try:
+        text = pl.read_parquet_metadata(io.BytesIO(content))[_METADATA_KEY]
+        version = msgspec.json.decode(text, type=_Version).format
+        if version > FORMAT_VERSION:
+            raise NewerFormatError(f"has format {version}, from a newer sessionlens; upgrade to read it")
+        return msgspec.json.decode(text, type=Manifest)
+    except KeyError:
+        raise UnreadableError("is a Parquet file, but not one that `sessionlens export` wrote") from None
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError, msgspec.MsgspecError) as error:
+        raise UnreadableError("is cut short or damaged; get a new copy of it") from error
+
+
+def decode(content: bytes, manifest: Manifest) -> Tables:
+    """The tables of a file. Columns that a later release added to `model` take their defaults."""
+    stacked = pl.scan_parquet(io.BytesIO(content))
+    return Tables.of(
+        {table: stacked.slice(at.offset, at.length).select(at.columns) for table, at in manifest.tables.items()}
+    )
+
+
+def write_whole(path: Path, content: bytes, mode: int = 0o666) -> None:
+    """Write a file so that it is either all there or not there, whenever the process dies or the disk fills."""
+    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    try:
+        with open(partial, "wb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)

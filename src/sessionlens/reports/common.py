@@ -1,0 +1,165 @@
+"""Sentences and columns that several reports share."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import polars as pl
+
+from sessionlens import units
+from sessionlens.analysis.bill import Bill
+from sessionlens.analysis.misses import lifetime_drop
+from sessionlens.pricing.models import short_name
+from sessionlens.pricing.rates import TABLE_DATE
+from sessionlens.reports.document import Block, Column, Headline, Metric, Notes, Paragraph
+from sessionlens.sources import SOURCES
+
+COST = Column("cost_usd", "Cost", "dollars")
+REQUESTS = Column("requests", "Requests", "count")
+SHARE_OF_BILL = Column("share_of_bill", "Of the bill", "share")
+MISS_COST = Column("avoidable_usd", "Miss cost", "dollars")
+_SHORT_ID_LENGTHS = (8, 13, 18)
+
+
+def headline(bill: Bill, total: Mapping[str, Any]) -> Headline:
+    """What it cost, what misses added, and how well the cache did."""
+    cost, unpriced = total["cost_usd"], total["unpriced_requests"]
+    saved = None if cost is None else total["no_cache_usd"] - cost
+    misses = bill.requests["cause"].count() - (bill.requests["cause"] == "compaction").sum()
+    extra = total["avoidable_usd"]
+    extra_share = units.percent(extra / cost) if cost and extra is not None else None
+    peak = bill.requests.select(pl.col("context_tokens").max()).item()
+
+    if cost is None:
+        money = f"No price is known for {'this request' if unpriced == 1 else f'these {unpriced:,} requests'}."
+    else:
+        money = f"{'At least ' if unpriced else ''}{units.dollars(cost)} {price_basis(bill)}."
+        if saved and abs(saved) >= 0.005:
+            money += f" Caching {'saved' if saved > 0 else 'added'} {units.dollars(abs(saved))}."
+    sentences = [money]
+    if misses:
+        cost_clause = f" cost {units.dollars(extra)} extra, {extra_share} of the bill" if extra and extra_share else ""
+        sentences.append(f"{units.counted(int(misses), 'cache miss', 'cache misses')}{cost_clause}.")
+    elif peak is not None:
+        sentences.append("No avoidable cache misses." if total["misses"] else "No cache misses.")
+    gauges = {
+        "Hit rate": total["hit_rate"] is not None and f"{units.percent(total['hit_rate'])} of input",
+        "read:write": total["read_write_ratio"] is not None and units.ratio(total["read_write_ratio"]),
+        "peak context": peak is not None and units.tokens(peak),
+    }
+    if shown := [f"{label} {value}" for label, value in gauges.items() if value]:
+        sentences.append(" · ".join(shown))
+    metrics = [
+        Metric(
+            "Cost", units.dollars(cost), f"{unpriced:,} unpriced requests left out" if unpriced else price_basis(bill)
+        ),
+        Metric("Cache misses", units.dollars(extra), f"{misses:,}, {extra_share} of the bill" if extra_share else ""),
+        Metric("Caching saved", units.dollars(saved), "against no cache"),
+        Metric("Hit rate", units.percent(total["hit_rate"]), "of input was read from the cache"),
+        Metric("Peak context", units.tokens(peak), "tokens"),
+    ]
+    return Headline(sentences, metrics)
+
+
+def price_basis(bill: Bill) -> str:
+    basis = "at the prices in your settings" if bill.prices.is_adjusted else "at API list prices"
+    stated = bill.requests.select(pl.col("reported_usd").count()).item()
+    if stated == bill.requests.height > 0:
+        return "as the vendor reports it"
+    return f"{basis} or as reported" if stated else basis
+
+
+def lifetime_warning(bill: Bill) -> list[Block]:
+    drop = lifetime_drop(bill)
+    if drop is None:
+        return []
+    sessions = drop.drops["session_id"].n_unique()
+    where = (
+        f"At {drop.drops['time'][0]:%H:%M} on {day(drop.drops['time'][0])}"
+        if sessions == 1
+        else f"In {sessions} sessions"
+    )
+    expiries = units.counted(drop.expiries, "expiry", "expiries")
+    outcome = (
+        f"Since then {expiries} that an hour would have survived cost {units.dollars(drop.expiries_usd)}, and"
+        if drop.expiries
+        else "That caused no expiry, and"
+    )
+    text = (
+        f"{where} the main thread's cache lifetime dropped from an hour to five minutes. {outcome} the cheaper writes "
+        f"saved {units.dollars(drop.cheaper_writes_usd)}. Going past a subscription's limit, onto usage credits, can "
+        "cause such a drop."
+    )
+    return [Paragraph(text, is_warning=bool(drop.expiries))]
+
+
+def notes(bill: Bill, *own: str) -> Notes:
+    """A report's own notes, then what its totals leave out."""
+    return Notes([*own, *_gaps(bill), *_caveats(bill)])
+
+
+def _gaps(bill: Bill) -> Iterator[str]:
+    requests = bill.requests
+    unpriced = requests.filter(pl.col("cost_usd").is_null()).select("model", "tier")
+    if unpriced.height:
+        names = sorted(
+            (model or "no model logged") + ("" if tier == "standard" else f" ({tier})")
+            for model, tier in unpriced.unique().iter_rows()
+        )
+        listed = ", ".join(names[:5]) + (f" and {len(names) - 5} more" if len(names) > 5 else "")
+        yield (
+            f"Dollars leave out {units.counted(unpriced.height, 'request')} with no known price: {listed}. "
+            "`sessionlens prices` shows how to add one."
+        )
+    if partial := requests["output_is_partial"].sum():
+        yield f"For {units.counted(int(partial), 'request')} the final output was never logged, so output is a floor."
+    kinds = bill.problems["kind"]
+    losses = {"damaged line": (kinds == "damaged").sum(), "unread file": kinds.is_in(["unreadable", "foreign"]).sum()}
+    if counts := [units.counted(int(count), noun) for noun, count in losses.items() if count]:
+        yield f"Totals may miss what was in {' and '.join(counts)}; --verbose names them all."
+
+
+def _caveats(bill: Bill) -> Iterator[str]:
+    sources = bill.requests["source"].unique().sort()
+    yield from (SOURCES[source].caveat for source in sources if source in SOURCES and SOURCES[source].caveat)
+    if len(sources):
+        yield f"Prices as of {TABLE_DATE}. On a subscription, dollars are value, not cash."
+
+
+def no_data(bill: Bill) -> Paragraph:
+    """For an empty selection, which is not the same as one that cost nothing."""
+    times = bill.everything["time"].dt.convert_time_zone(bill.timezone)
+    known = f" The records run from {day(times[0])} to {day(times[-1])}." if len(times) else ""
+    return Paragraph(f"No data: no request matches this period and these filters.{known}")
+
+
+def day(time: Any) -> str:
+    """3 Aug 2026."""
+    return f"{time.day} {time:%b %Y}"
+
+
+def span(bill: Bill) -> str:
+    """From when to when the selection runs, with its zone."""
+    if bill.local.is_empty():
+        return ""
+    first, last = bill.local["time"][0], bill.local["time"][-1]
+    if first.date() == last.date():
+        return f"{first:%a} {day(first)}, {first:%H:%M}–{last:%H:%M} {bill.timezone}"
+    return f"{day(first)} to {day(last)}, {bill.timezone}"
+
+
+def source_titles(bill: Bill) -> str:
+    names = bill.requests["source"].unique().sort()
+    return ", ".join(SOURCES[name].title if name in SOURCES else name for name in names)
+
+
+def short_models(models: pl.Series) -> pl.Series:
+    """Opus 4.8 for claude-opus-4-8, row for row."""
+    names = {model: short_name(model) for model in models.drop_nulls().unique()}
+    return models.replace(names)
+
+
+def short_session_ids(bill: Bill) -> pl.Expr:
+    """The start of each session's id, long enough to be given as a PATH."""
+    ids = bill.everything["session_id"].unique()
+    length = next((length for length in _SHORT_ID_LENGTHS if ids.str.head(length).is_unique().all()), None)
+    return pl.col("session_id").str.head(length) if length else pl.col("session_id")

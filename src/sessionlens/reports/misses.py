@@ -1,0 +1,70 @@
+"""One row for each miss, and the tables of misses that other reports show."""
+
+import polars as pl
+
+from sessionlens import units
+from sessionlens.analysis.bill import Bill
+from sessionlens.analysis.misses import CAUSE_LABEL, IS_MISS, by_cause, miss_table
+from sessionlens.analysis.usage import totals
+from sessionlens.reports import common
+from sessionlens.reports.document import Block, Chart, Column, Document, Step, Steps, Table
+
+_EXTRA = Column("excess_usd", "Extra", "dollars")
+_LOST = Column("lost_tokens", "Lost", "tokens")
+_EXPECTED = "A rebuild after a compaction is expected, and is not in the total."
+
+
+def misses_report(bill: Bill) -> Document:
+    rows, causes = miss_table(bill), by_cause(bill)
+    blocks: list[Block] = [common.no_data(bill) if bill.requests.is_empty() else common.headline(bill, totals(bill))]
+    if rows.height:
+        steps = [
+            Step(f"{cause['label']}, {units.dollars(cause['excess_usd'])}:", cause["remedy"])
+            for cause in causes.iter_rows(named=True)
+        ]
+        chart = Chart("causes.extra_cost", {"bill": bill})
+        blocks += [chart, _table(bill, bill.local.filter(IS_MISS), None), Steps("Remedies", steps)]
+    return Document("Cache misses", [*blocks, common.notes(bill)], rows, common.span(bill))
+
+
+def costliest_misses(bill: Bill, count: int) -> list[Block]:
+    misses = bill.local.filter(IS_MISS).sort("excess_usd", "lost_tokens", descending=True, nulls_last=True)
+    rest = misses.slice(count)
+    more = f"And {rest.height} more, {units.dollars(float(rest['excess_usd'].sum()))} in all: sessionlens misses."
+    return [_table(bill, misses.head(count), more if rest.height else None)] if misses.height else []
+
+
+def cause_blocks(bill: Bill, causes: pl.DataFrame) -> list[Block]:
+    if causes.is_empty():
+        return []
+    columns = [
+        Column("label", "Cause"),
+        Column("misses", "Misses", "count"),
+        _LOST,
+        _EXTRA,
+        Column("share_of_excess", "Of all extra", "share"),
+    ]
+    note = _EXPECTED if "compaction" in causes["cause"] else None
+    return [Chart("causes.extra_cost", {"bill": bill}), Table("Causes of misses", causes, columns, note=note)]
+
+
+def _table(bill: Bill, misses: pl.DataFrame, note: str | None) -> Table:
+    is_guess = (pl.col("confidence") == "possible") & (pl.col("cause") != "unexplained")
+    rows = misses.with_columns(CAUSE_LABEL, short_id=common.short_session_ids(bill)).with_columns(
+        label=pl.when(is_guess).then(pl.col("label") + "?").otherwise("label")
+    )
+    columns = [
+        Column("time", "Time", "time"),
+        Column("label", "Cause"),
+        _LOST,
+        _EXTRA,
+        Column("evidence", "Evidence", "text"),
+    ]
+    if rows["session_id"].n_unique() > 1:
+        columns.insert(1, Column("short_id", "Session", optional=True))
+    remarks = [
+        note,
+        "? marks a cause inferred from the counts alone." if rows.select(is_guess.any()).item() else None,
+        _EXPECTED if "compaction" in rows["cause"] else None,
+    ]
+    return Table(None, rows, columns, note=" ".join(filter(None, remarks)) or None)

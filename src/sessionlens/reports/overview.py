@@ -1,0 +1,87 @@
+"""Many sessions: what they cost, the causes of misses by dollars, and the costliest sessions."""
+
+from functools import partial
+
+import polars as pl
+
+from sessionlens import units
+from sessionlens.analysis.bill import Bill
+from sessionlens.analysis.misses import by_cause
+from sessionlens.analysis.sessions import SHARE_OF_BILL as SHARE
+from sessionlens.analysis.sessions import sessions
+from sessionlens.analysis.usage import totals, usage
+from sessionlens.reports import common
+from sessionlens.reports.advice import advice_blocks
+from sessionlens.reports.common import COST, MISS_COST, REQUESTS, SHARE_OF_BILL
+from sessionlens.reports.document import Block, Chart, Column, Detail, Document, Table
+from sessionlens.reports.misses import cause_blocks
+from sessionlens.reports.session import session_report
+
+_ROWS_SHOWN = 5
+
+
+def overview_report(bill: Bill) -> Document:
+    total, by_session, causes = totals(bill), sessions(bill), by_cause(bill)
+    models = usage(bill, ["model"]).with_columns(SHARE)
+    notes = common.notes(bill)
+    blocks: list[Block] = [
+        common.headline(bill, total),
+        Chart("trends.cost_over_time", {"bill": bill}),
+        *advice_blocks(bill),
+        *cause_blocks(bill, causes),
+        *common.lifetime_warning(bill),
+        *_costliest_sessions(bill, by_session),
+        _models(models),
+        Chart("trends.hit_rate", {"bill": bill}),
+        Chart("causes.idle_cliff", {"bill": bill}),
+        notes,
+    ]
+    summary = {**total, "causes": causes, "models": models, "sessions": by_session, "notes": notes.lines}
+    title = f"{units.counted(by_session.height, 'session')} · {common.span(bill)}"
+    subtitle = f"{common.source_titles(bill)} · {units.counted(total['requests'], 'request')}"
+    return Document(title, blocks, by_session, subtitle, summary)
+
+
+def _costliest_sessions(bill: Bill, by_session: pl.DataFrame) -> list[Block]:
+    conversations = by_session.filter(pl.col("peak_context_tokens").is_not_null())
+    rows = conversations.head(_ROWS_SHOWN).with_columns(
+        short_id=common.short_session_ids(bill),
+        anchor=pl.format("session-{}", pl.int_range(1, pl.len() + 1)),
+        began=pl.col("first_time").dt.date().cast(pl.String),
+    )
+    if rows.is_empty():
+        return []
+    columns = [
+        Column("short_id", "Session", link="anchor"),
+        Column("began", "Began"),
+        Column("project", "Project"),
+        MISS_COST,
+        COST,
+        SHARE_OF_BILL,
+        Column("title", "Title", optional=True),
+    ]
+    details = [
+        Detail(anchor, partial(_detail, bill, session_id))
+        for anchor, session_id in rows.select("anchor", "session_id").rows()
+    ]
+    return [Table("Costliest sessions", rows, columns, note="For one in depth, add its id to this command."), *details]
+
+
+def _detail(bill: Bill, session_id: str) -> Document:
+    return session_report(bill.where(pl.col("session_id") == session_id))
+
+
+def _models(models: pl.DataFrame) -> Table:
+    rows = models.head(_ROWS_SHOWN)
+    columns = [
+        Column("model", "Model"),
+        REQUESTS,
+        Column("hit_rate", "Hit rate", "percent"),
+        MISS_COST,
+        COST,
+        SHARE_OF_BILL,
+    ]
+    more = (
+        f"And {models.height - rows.height} more: sessionlens usage --by model" if models.height > rows.height else None
+    )
+    return Table("Models", rows.with_columns(common.short_models(rows["model"])), columns, note=more)

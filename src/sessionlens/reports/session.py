@@ -1,0 +1,112 @@
+"""One session in depth."""
+
+import polars as pl
+
+from sessionlens import units
+from sessionlens.analysis import sessions
+from sessionlens.analysis.bill import REQUEST_COLUMNS, Bill
+from sessionlens.analysis.misses import IS_MISS, miss_table
+from sessionlens.analysis.usage import totals
+from sessionlens.model import MAIN_AGENT
+from sessionlens.pricing.models import short_name
+from sessionlens.reports import common
+from sessionlens.reports.advice import advice_blocks
+from sessionlens.reports.common import COST, MISS_COST, REQUESTS, SHARE_OF_BILL
+from sessionlens.reports.document import Block, Chart, Column, Document, Paragraph, Sparkline, Table
+from sessionlens.reports.misses import costliest_misses
+
+_MISSES_SHOWN = 6
+_ROWS_SHOWN = 3
+
+
+def session_report(bill: Bill) -> Document:
+    about = sessions.sessions(bill).row(0, named=True)
+    total = totals(bill)
+    turns, agents = sessions.turns(bill), sessions.agents(bill)
+    client = sessions.client_total(bill, about["session_id"])
+    headline = common.headline(bill, total)
+    notes = common.notes(bill)
+    branch = bill.requests["branch"].drop_nulls().mode().sort().first()
+    title = (
+        about["project"],
+        branch,
+        common.span(bill),
+        common.source_titles(bill),
+        units.counted(turns.height, "turn"),
+    )
+    blocks: list[Block] = [
+        headline,
+        *_sparkline(bill),
+        Chart("session.timeline", {"bill": bill}),
+        *costliest_misses(bill, _MISSES_SHOWN),
+        *common.lifetime_warning(bill),
+        *advice_blocks(bill),
+        Chart("session.cumulative_cost", {"bill": bill}),
+        *_turns(turns),
+        *_subagents(agents),
+        *([Paragraph(_beside_the_client(client))] if client else []),
+        notes,
+    ]
+    summary = {
+        **{key: about[key] for key in ("session_id", "source", "project", "title", "peak_context_tokens")},
+        **total,
+        "client_total_usd": client and client.client_usd,
+        "miss_list": miss_table(bill),
+        "turns": turns,
+        "subagents": agents,
+        "notes": notes.lines,
+    }
+    subtitle = " · ".join(filter(None, (about["title"], f"session {about['session_id']}")))
+    return Document(
+        " · ".join(map(str, filter(None, title))), blocks, bill.requests.select(REQUEST_COLUMNS), subtitle, summary
+    )
+
+
+def _sparkline(bill: Bill) -> list[Block]:
+    main = bill.requests.filter(pl.col("agent") == MAIN_AGENT, pl.col("role") == "conversation")
+    if main.height < 2:
+        return []
+    marked = main.select(IS_MISS).to_series().to_list()
+    return [Sparkline("Context", main["context_tokens"].to_list(), marked, "miss" if any(marked) else "")]
+
+
+def _turns(turns: pl.DataFrame) -> list[Block]:
+    if turns.height < 2:
+        return []
+    columns = [
+        Column("turn", "Turn", "count"),
+        Column("first_time", "Began", "time"),
+        REQUESTS,
+        Column("peak_context_tokens", "Context", "tokens", optional=True),
+        MISS_COST,
+        COST,
+        SHARE_OF_BILL,
+    ]
+    return [Table("Costliest turns", turns.head(_ROWS_SHOWN), columns)]
+
+
+def _subagents(agents: pl.DataFrame) -> list[Block]:
+    if agents.is_empty():
+        return []
+    rows = agents.head(_ROWS_SHOWN)
+    columns = [Column("agent", "Type"), Column("model", "Model"), Column("runs", "Runs", "count"), REQUESTS, COST]
+    more = (
+        f"And {agents.height - rows.height} more: sessionlens usage --by agent" if agents.height > rows.height else None
+    )
+    return [
+        Table("Subagents", rows.with_columns(common.short_models(rows["model"])), [*columns, SHARE_OF_BILL], note=more)
+    ]
+
+
+def _beside_the_client(total: sessions.ClientTotal) -> str:
+    gap = total.client_usd - total.logged_usd
+    text = f"The client's own total for the whole session is {units.dollars(total.client_usd)}"
+    if total.inherited_usd:
+        text += f", with {units.dollars(total.inherited_usd)} carried over from the session that it forked"
+    if abs(gap) < 1e-6:
+        return f"{text}: the same as the logged requests."
+    amount = units.dollars(abs(gap))
+    if gap < 0:
+        return f"{text}, {amount} less: it is written at exit, so it lacks any later requests, or it uses other prices."
+    models = f" (it names {', '.join(map(short_name, total.unlogged_models))})" if total.unlogged_models else ""
+    return f"{text}, {amount} more: calls that the log leaves out{models}, such as titles and recaps."
