@@ -20,3 +20,8 @@ def data_folder() -> Path:
 
 def ledger_folder() -> Path:
     return data_folder() / "ledger"
+
+
+def readings_file() -> Path:
+    """The limit readings that the status line has seen, one JSON object a line."""
+    return data_folder() / "readings.jsonl"
