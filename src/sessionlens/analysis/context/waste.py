@@ -1,0 +1,71 @@
+"""Work that bought nothing: results that the context already held, and requests that only waited."""
+
+import polars as pl
+
+from sessionlens.analysis.bill import Bill
+from sessionlens.analysis.context.profile import Profile, profile_of
+from sessionlens.analysis.context.tables import IS_CARRIED, WHOLE_TOKENS
+from sessionlens.analysis.usage import known_sum
+
+_LEAST_KEPT = 0.5
+"""After a shrink that keeps less of the conversation than this, an earlier result is presumed gone."""
+_IS_RESULT = pl.col("kind") == "tool_result"
+_CALL_NAME = pl.coalesce("file", "program", "name").alias("name")
+
+
+def wasted_work(bill: Bill) -> pl.DataFrame:
+    """One row for each kind of waste (`reread`, `repeated_call` or `polling`) and its file, program or tool.
+
+    A repeat costs what its result did. A poll costs its whole request, and its tokens are that request's context.
+    """
+    profile = profile_of(bill)
+    return (
+        pl.concat([_repeats(profile), _polls(profile)], how="vertical_relaxed")
+        .group_by("kind", "name", "source")
+        .agg(pl.len().cast(pl.Int64).alias("count"), pl.col("tokens").sum(), known_sum("cost_usd"))
+        .select("kind", "name", "count", WHOLE_TOKENS, "cost_usd", "source")
+        .sort(-pl.col("cost_usd").round(9), -pl.col("tokens"), "kind", "name", "source", nulls_last=True)
+        .collect()
+    )
+
+
+def polling_requests(bill: Bill) -> pl.Series:
+    """The ids of the selected requests whose reply did nothing but wait, or ask whether something had finished."""
+    answered = _answers_to_polls(bill.items, "request_id").join(bill.everything.lazy(), on="request_id")
+    ids = bill.requests["request_id"]
+    return ids.filter(ids.is_in(answered.select("previous_id").collect().to_series().implode()))
+
+
+def _answers_to_polls(items: pl.LazyFrame, request: str) -> pl.LazyFrame:
+    """The requests whose new tool results all answer polls, each with the name of one of them."""
+    results = items.filter(_IS_RESULT).select(request, "polls", _CALL_NAME)
+    polls = results.filter("polls").group_by(request).agg(pl.col("name").min())
+    return polls.join(results.filter(~pl.col("polls")), on=request, how="anti")
+
+
+def _polls(profile: Profile) -> pl.LazyFrame:
+    requests = profile.requests.lazy()
+    answers = _answers_to_polls(profile.items.lazy(), "row").join(requests.select("row", "parent"), on="row")
+    askers = answers.group_by(row="parent").agg(pl.col("name").min()).join(requests.filter("selected"), on="row")
+    return askers.select(pl.lit("polling").alias("kind"), "name", "source", tokens="context", cost_usd="cost_usd")
+
+
+def _repeats(profile: Profile) -> pl.LazyFrame:
+    """Results equal to one that is still in the context. A read after a compaction or a rewind is not one."""
+    follows_on = (pl.col("parent") + 1 == pl.col("row")).fill_null(False)
+    forgets = ~follows_on | (pl.col("kept") < _LEAST_KEPT) | pl.col("results_cleared")
+    stretches = profile.requests.lazy().select("row", "source", stretch=forgets.cum_sum())
+    is_read = pl.col("file").is_not_null()
+    # One file may be read by different calls, so a read goes by its file.
+    asked = pl.when(is_read).then(pl.col("file").hash()).otherwise(pl.col("call_digest").hash())
+    return (
+        profile.items.lazy()
+        .filter(_IS_RESULT, ~pl.col("polls"), pl.col("call_digest").is_not_null())
+        .join(stretches, on="row", maintain_order="left")
+        .filter(~pl.struct("stretch", "result_digest", asked.alias("asked")).is_first_distinct() & IS_CARRIED)
+        .select(
+            pl.when(is_read).then(pl.lit("reread")).otherwise(pl.lit("repeated_call")).alias("kind"),
+            _CALL_NAME,
+            *("source", "tokens", "cost_usd"),
+        )
+    )
