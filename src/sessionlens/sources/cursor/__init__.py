@@ -1,0 +1,29 @@
+"""The usage CSV from Cursor's dashboard, as Cursor writes it or as a spreadsheet saves it again.
+
+A row is a whole turn, the sum of many calls, and names no conversation or project. Its four token counts are disjoint:
+`Input (w/ Cache Write)` holds only the writes. `Requests` counts request units, not dollars, and is not read.
+"""
+
+from pathlib import Path
+
+from sessionlens.sources.cursor.header import is_export
+from sessionlens.sources.source import Facts, Source
+
+
+def _read(path: Path, with_items: bool) -> Facts:
+    from sessionlens.sources.cursor.turns import read_turns  # it needs polars, which must not slow every start
+
+    return read_turns(path)
+
+
+SOURCE = Source(
+    name="cursor",
+    title="Cursor",
+    parser_version=1,
+    suffixes=(".csv", ".tsv"),
+    usual_folders=lambda: (),
+    recognises=is_export,
+    read=_read,
+    is_tabular=True,
+    caveat="A Cursor row is a whole turn of many calls, so it shows no session, project, context size or single miss.",
+)

@@ -1,0 +1,36 @@
+"""An id for each row, from its time, model and token total: the only facts that every layout gives of a turn.
+
+The id is the same in a personal export and the team's, and owes nothing to who the user is. It is plain arithmetic,
+because polars' own hash changes between its versions.
+"""
+
+import polars as pl
+
+_MULTIPLIER = pl.lit(0x9E3779B97F4A7C15, pl.UInt64)  # odd, so that no bit is lost as the products wrap at 64 bits
+
+
+def identified(rows: pl.DataFrame, has_exact_times: bool) -> pl.DataFrame:
+    """Add `request_id` to rows with a `line`, `time`, `person`, `model_digest` and `total_tokens`."""
+    total, milliseconds = pl.col("total_tokens"), pl.col("time").dt.epoch("ms")
+    # Whole seconds outlive a spreadsheet that cuts the milliseconds off. A row with no total has nothing else to go by.
+    moment = pl.when(total.is_null()).then(milliseconds).otherwise(milliseconds // 1000)
+    key = pl.lit(0, pl.UInt64)
+    for part in (moment, pl.col("model_digest").fill_null(0), total.fill_null(0)):
+        key = (key + part.cast(pl.UInt64)) * _MULTIPLIER
+    rows = rows.with_columns(key=key)
+    if rows["key"].n_unique() < rows.height:
+        rows = _with_twins_told_apart(rows, has_exact_times)
+    return rows.with_columns(request_id="cursor-" + pl.col("key").cast(pl.String))
+
+
+def _with_twins_told_apart(rows: pl.DataFrame, has_exact_times: bool) -> pl.DataFrame:
+    """Number the rows that share a key, oldest first. One user's row at one exact time is the same turn again."""
+    twins = rows.select("key", "time", "line", "person").with_row_index("row").filter(pl.col("key").is_duplicated())
+    twins = twins.sort("time", "line", descending=[False, True])
+    is_repeat = ~pl.struct("key", "time", "person").is_first_distinct() & has_exact_times
+    numbered = twins.filter(~is_repeat).select(
+        "row", pl.col("key") + pl.int_range(pl.len(), dtype=pl.UInt64).over("key")
+    )
+    rows = rows.with_columns(rows["key"].scatter(numbered["row"], numbered["key"]))
+    repeats = twins.filter(is_repeat)["line"]
+    return rows.filter(~pl.col("line").is_in(repeats.implode())) if len(repeats) else rows

@@ -1,0 +1,128 @@
+"""An export as a table of text cells, and a record of the cells that cannot be used."""
+
+import csv
+import os
+from pathlib import Path
+
+import polars as pl
+
+from sessionlens.errors import UnreadableError
+from sessionlens.model import Problem
+from sessionlens.sources.cursor.header import Header, find_header
+from sessionlens.sources.lines import HEAD_BYTES, read_head
+
+REMEDY = "download it from Cursor again"
+_MOST_NAMED_LINES = 1000
+_FEW_VALUED = ("user", "kind", "model", "cost", "cost_to_you")
+
+
+class Sheet:
+    """The rows under the header, with a `line` column and one column for each field that the layout has."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self.problems: list[Problem] = []
+        self._rejected: list[pl.Series] = []
+        self.header = _checked(find_header(read_head(path)))
+        self._places = {field: place for place, field in enumerate(self.header.fields) if field}
+        self._schema = {field: pl.Categorical if field in _FEW_VALUED else pl.String for field in self._places}
+        cells = self._all_at_once()
+        self.cells = self._without_filler(self._line_by_line() if cells is None else cells)
+
+    def reject(self, field: str, is_wrong: pl.Series, why: str) -> None:
+        """Leave out the rows where a cell is wrong, and name the cell."""
+        wrong = self.cells.select("line", field).filter(is_wrong)
+        if wrong.is_empty():
+            return
+        for earlier in self._rejected:
+            wrong = wrong.filter(~pl.col("line").is_in(earlier.implode()))
+        self._rejected.append(wrong["line"])
+        for line, text in wrong.head(_MOST_NAMED_LINES).iter_rows():
+            self._damaged(line, f"has {self.cell(field, text)}, which {why}")
+        if wrong.height > _MOST_NAMED_LINES:
+            self.note(f"has {wrong.height - _MOST_NAMED_LINES:,} more lines like that, which were left out too")
+
+    def without_rejected(self, rows: pl.DataFrame) -> pl.DataFrame:
+        return rows.filter(~pl.col("line").is_in(pl.concat(self._rejected).implode())) if self._rejected else rows
+
+    def note(self, message: str, line: int | None = None) -> None:
+        self.problems.append(Problem(str(self._path), "note", message, line))
+
+    def cell(self, field: str, text: str | None) -> str:
+        """A cell as a message names it."""
+        return f"{repr(text[:40]) if text else 'nothing'} under {self.header.title_of(field)}"
+
+    def _damaged(self, line: int, message: str) -> None:
+        self.problems.append(Problem(str(self._path), "damaged", f"{message}; the row was left out", line))
+
+    def _all_at_once(self) -> pl.DataFrame | None:
+        """None if a line is malformed, since polars then neither reads the others nor says which it is."""
+        if not self._ends_with_a_whole_row():
+            return None
+        # Every column is read: asked for only some, polars does not notice a row whose cells have shifted.
+        schema = {
+            field or f"column {place}": self._schema[field] if field else pl.String
+            for place, field in enumerate(self.header.fields)
+        }
+        try:
+            cells = pl.read_csv(
+                self._path,
+                glob=False,
+                has_header=False,
+                separator=self.header.separator,
+                skip_lines=self.header.line,
+                schema=schema,
+                null_values="",
+            )
+        except pl.exceptions.PolarsError:
+            return None
+        return cells.select(list(self._places)).with_row_index("line", self.header.line + 1)
+
+    def _ends_with_a_whole_row(self) -> bool:
+        with self._path.open("rb") as file:
+            file.seek(max(0, file.seek(0, os.SEEK_END) - HEAD_BYTES))
+            tail = file.read()
+        last_line = tail.rpartition(b"\n")[2].decode(errors="replace")
+        try:
+            row = next(csv.reader([last_line], delimiter=self.header.separator, strict=True))
+        except csv.Error:
+            return False
+        return not row or len(row) >= len(self.header.titles)
+
+    def _line_by_line(self) -> pl.DataFrame:
+        width, rows = len(self.header.titles), []
+        with self._path.open(encoding="utf-8", errors="replace") as file:
+            for line, text in enumerate(file, 1):
+                if line <= self.header.line or not text.strip():
+                    continue
+                try:
+                    row = next(csv.reader([text], delimiter=self.header.separator, strict=True, skipinitialspace=True))
+                except csv.Error:
+                    self._damaged(line, "has a quotation mark that is out of place or never closed")
+                    continue
+                if any(row[width:]) or (len(row) < width and not text.endswith("\n")):
+                    self._damaged(line, f"has {len(row)} cells where the header has {width}")
+                else:
+                    row += [""] * width
+                    rows.append((line, *(row[place] or None for place in self._places.values())))
+        return pl.DataFrame(rows, schema={"line": pl.UInt32, **self._schema}, orient="row")
+
+    def _without_filler(self, cells: pl.DataFrame) -> pl.DataFrame:
+        """Without empty rows, rows of totals, and the header again where two exports were pasted together."""
+        has_no_digit = ~pl.col("date").str.contains(r"\d").fill_null(False)
+        model = pl.col("model").cast(pl.String).str.strip_chars().str.to_lowercase().fill_null("")
+        suspects = cells.filter(pl.col("model").is_null() | ~pl.col("date").str.starts_with("2").fill_null(False))
+        filler = suspects.filter(has_no_digit & model.is_in(["", "model"]))["line"]
+        return cells.filter(~pl.col("line").is_in(filler.implode())) if len(filler) else cells
+
+
+def _checked(header: Header | None) -> Header:
+    if header is None:
+        raise UnreadableError("is a Cursor export, but not in UTF-8; save it as CSV UTF-8")
+    fields = [field for field in header.fields if field]
+    if "date" not in fields:
+        raise UnreadableError(f"is a Cursor export without its Date column; {REMEDY}")
+    for field in fields:
+        if fields.count(field) > 1:
+            raise UnreadableError(f"has two columns like {header.title_of(field)}; remove the one that is not Cursor's")
+    return header

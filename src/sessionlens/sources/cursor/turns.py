@@ -1,0 +1,121 @@
+"""From an export's cells to requests, one for each turn."""
+
+import re
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+
+import polars as pl
+
+from sessionlens.model import TOKEN_COLUMNS, Billing
+from sessionlens.sources.cursor.header import COUNT_FIELDS
+from sessionlens.sources.cursor.identity import identified
+from sessionlens.sources.cursor.numbers import counts, dollars
+from sessionlens.sources.cursor.sheet import Sheet
+from sessionlens.sources.cursor.times import CURSORS_OWN, times
+from sessionlens.sources.source import Facts
+
+SESSION_ID = "cursor"
+"""An export names no conversations, so all its rows share this one."""
+
+_NOT_CHARGED = re.compile(r"\bnot? ?charge|^free\b")
+_EFFORT = re.compile(r"-(extra-high|xhigh|high|medium|low|minimal)(?=-|$)")
+
+
+def read_turns(path: Path) -> Facts:
+    sheet = Sheet(path)
+    cells = sheet.cells
+    plain = cells.select(
+        pl.col("date").str.to_datetime(CURSORS_OWN, time_unit="us", strict=False, cache=False),
+        *(pl.col(field).cast(pl.Int64, strict=False) for field in COUNT_FIELDS if field in cells),
+    )
+    time, has_exact_times = times(sheet, plain["date"])
+    rows = cells.select(
+        "line",
+        time=time,
+        model=_each(cells, "model", lambda cell: cell.strip() or None, pl.String),
+        model_digest=_each(cells, "model", lambda cell: zlib.crc32(cell.strip().lower().encode()), pl.UInt32),
+        effort=_each(cells, "model", _effort, pl.String),
+        person=_each(cells, "user", _person, pl.String),
+        **_tokens(sheet, plain),
+        **_money(sheet),
+    )
+    requests = identified(sheet.without_rejected(rows), has_exact_times).select(
+        *("request_id", "time", "model", "effort", "person", "billing", "reported_usd", "charged_usd", *TOKEN_COLUMNS),
+        session_id=pl.lit(SESSION_ID),
+        thread_id=pl.lit(SESSION_ID),
+        start="time",
+        role=pl.lit("turn"),
+        opens_turn=True,
+        # A later export may put a figure where an earlier one says `Included`.
+        is_copy=pl.col("charged_usd").is_null(),
+    )
+    return Facts(request_frame=requests, problems=sheet.problems)
+
+
+def _tokens(sheet: Sheet, plain: pl.DataFrame) -> dict[str, pl.Series]:
+    unknown = pl.repeat(None, plain.height, dtype=pl.Int64, eager=True)
+    parts = {field: counts(sheet, field, plain[field]) if field in plain else unknown for field in TOKEN_COLUMNS}
+    summed = pl.select(pl.sum_horizontal(*(part.alias(field) for field, part in parts.items()), ignore_nulls=False))
+    total = summed.to_series()
+    if "total_tokens" in plain:
+        # The stated total is needed only where a part is unknown, so elsewhere its spelling cannot cost a row.
+        stated = counts(sheet, "total_tokens", plain["total_tokens"], is_needed=total.is_null())
+        differing = sheet.without_rejected(sheet.cells.select("line").filter(stated != total))["line"]
+        if len(differing):
+            others = f", as do {len(differing) - 1:,} more" if len(differing) > 1 else ""
+            sheet.note(f"has counts that do not add up to its total{others}; the counts were used", differing[0])
+        total = total.fill_null(stated)
+    return {**parts, "total_tokens": total}
+
+
+def _money(sheet: Sheet) -> dict[str, pl.Expr]:
+    cells = sheet.cells
+    cost, cost_to_you = (
+        _each(cells, field, dollars(sheet, field).get if field in cells else float, pl.Float64)
+        for field in ("cost", "cost_to_you")
+    )
+    is_free = _each(cells, "kind", _is_free, pl.Boolean) | _each(cells, "cost", _is_free, pl.Boolean)
+    # The oldest layout has no Kind: a turn that the plan covered has a cost, and none to you.
+    by_cost = pl.when(cost_to_you > 0).then(pl.lit("metered")).when(cost_to_you == 0).then(pl.lit("subscription"))
+    billing = (_each(cells, field, _billing, pl.String) for field in ("kind", "cost_to_you", "cost"))
+    return {
+        "reported_usd": cost,
+        "charged_usd": pl.when(is_free).then(0.0).when(cost_to_you > 0).then(cost_to_you).otherwise(cost),
+        "billing": pl.coalesce(*billing, by_cost, pl.lit("unknown")),
+    }
+
+
+def _each(cells: pl.DataFrame, field: str, meaning: Callable[[str], object], dtype: type[pl.DataType]) -> pl.Expr:
+    """What each cell of a column means, worked out once for each of its few distinct values."""
+    distinct = cells[field].unique().drop_nulls() if field in cells else []
+    meanings = [meaning(cell) for cell in distinct]
+    if all(value is None for value in meanings):
+        return pl.lit(None, dtype)
+    codes = pl.Series(distinct).to_physical()
+    by_code = pl.repeat(None, max(codes) + 1, dtype=dtype, eager=True).scatter(codes, pl.Series(meanings, dtype=dtype))
+    return pl.lit(by_code).gather(pl.col(field).to_physical())
+
+
+def _person(cell: str) -> str | None:
+    return None if cell.strip().lower() in ("", "you") else cell.strip()
+
+
+def _effort(model: str) -> str | None:
+    level = _EFFORT.search(model.strip().lower())
+    return level[1].replace("extra-", "x") if level else None
+
+
+def _is_free(cell: str) -> bool:
+    return bool(_NOT_CHARGED.search(_words(cell)))
+
+
+def _billing(cell: str) -> Billing | None:
+    words = _words(cell)
+    if words.startswith("included"):
+        return "subscription"
+    return "metered" if words.startswith(("on demand", "usage based", "user api key")) else None
+
+
+def _words(cell: str) -> str:
+    return " ".join(re.findall(r"[a-z]+", cell.lower()))
