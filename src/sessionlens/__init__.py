@@ -14,10 +14,11 @@ if TYPE_CHECKING:
     from sessionlens.api.loading import load
     from sessionlens.api.logs import Logs
     from sessionlens.api.report import Report
+    from sessionlens.api.samples import samples
 
-__all__ = ["Logs", "NoLogsError", "Report", "SessionlensError", "UsageError", "load"]
+__all__ = ["Logs", "NoLogsError", "Report", "SessionlensError", "UsageError", "load", "samples"]
 
-_HOMES = {"load": "api.loading", "Logs": "api.logs", "Report": "api.report"}
+_HOMES = {"load": "api.loading", "Logs": "api.logs", "Report": "api.report", "samples": "api.samples"}
 
 
 def __getattr__(name: str) -> object:

@@ -17,6 +17,8 @@ KEYS: Final = (
     *("skill", "mcp", "version", "source", "billing", "person"),
 )
 """What usage can be grouped by."""
+REPLAY_KEY: Final = ("running_tokens", "context_tokens", "cache_read_tokens", "output_tokens")
+"""The columns in which a replayed request equals its original."""
 MAIN_AGENT: Final = "main"
 FIVE_MINUTES: Final = 300
 ONE_HOUR: Final = 3600

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import logging
-import os
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -72,13 +71,12 @@ class Gatherer:
             elif entry:
                 unchanged.add(entry.file_id)  # emptied or unreadable for now: what it held still counts
         # A file that exists outside today's folders, as under another CLAUDE_CONFIG_DIR, is not history.
-        gone = {entry.file_id for entry in stored.values() if entry.source in sources and not _exists(entry.path)}
+        gone = {entry.file_id for entry in stored.values() if entry.source in sources and entry.is_gone}
         entries = [self._entry(found, kind) for found, kind in changed if kind != EXPORT]
         fresh = self._parse(self._jobs(changed))
         if entries:
             fresh = _stored(store, entries, fresh, obstacle)
-        history = store.tables(gone)
-        return fresh.concat([fresh, store.tables(unchanged), history._replace(problems=history.problems.clear())])
+        return fresh.concat([fresh, store.tables(unchanged), store.history(gone)])
 
     def _is_current(self, entry: Entry, found: Found) -> bool:
         return (
@@ -158,7 +156,3 @@ def _signature(found: Found, source: str) -> str:
             status = Path(sidecar).stat()
             signature += f" {status.st_size}@{status.st_mtime_ns}"
     return signature
-
-
-def _exists(path: str) -> bool:
-    return os.path.exists(path)  # noqa: PTH110 - unlike Path.exists, it is false for a folder that cannot be entered

@@ -15,6 +15,10 @@ class Entry(Struct, array_like=True, gc=False):
     """Sizes and times of the file and its sidecars when it was read. Empty if it must be read again."""
     has_items: bool
 
+    @property
+    def is_gone(self) -> bool:
+        return not os.path.exists(self.path)  # noqa: PTH110 - unlike Path.exists, it never raises
+
 
 def file_id(path: str) -> int:
     """The number by which rows refer to their file."""

@@ -5,6 +5,7 @@ from collections.abc import Collection
 import polars as pl
 
 from sessionlens.ledger.tables import Tables
+from sessionlens.model import REPLAY_KEY
 
 
 def merged(earlier: Tables, fresh: Tables, reparsed: Collection[int]) -> Tables:
@@ -41,8 +42,8 @@ def without(tables: Tables, requests: pl.DataFrame, is_forgotten_reading: pl.Exp
     ids = requests.lazy().select("request_id")
     kept = tables.requests.join(ids, on="request_id", how="anti", maintain_order="left")
     # A replay whose original is gone would come to life, so it goes with it.
-    originals = requests.lazy().select("running_tokens", may_replay="thread_id")
-    kept = kept.join(originals, on=["may_replay", "running_tokens"], how="anti", maintain_order="left")
+    replays = kept.filter(pl.col("may_replay").is_not_null()).join(requests.lazy(), on=REPLAY_KEY, how="semi")
+    kept = kept.join(replays, on="request_id", how="anti", maintain_order="left")
     return Tables(
         requests=kept,
         events=tables.events.join(kept, on="request_id", how="semi", maintain_order="left"),

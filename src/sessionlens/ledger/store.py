@@ -61,6 +61,15 @@ class Store:
     def size(self) -> int:
         return sum(part.size for part in self._parts)
 
+    @property
+    def damaged_parts(self) -> list[Path]:
+        return sorted(self.folder.glob("*.damaged"))
+
+    def erase(self) -> None:
+        """Delete every part. The oldest goes first, so that an interruption brings back no outdated rows."""
+        for path in (*(part.path for part in self._parts), *self.damaged_parts, *self.folder.glob(".*.partial")):
+            path.unlink()
+
     def tables(self, file_ids: Collection[int]) -> Tables:
         """The rows of some of the files."""
         import polars as pl
@@ -75,6 +84,11 @@ class Store:
             elif wanted:
                 parts.append(part.tables.where(pl.col("file_id").is_in(wanted)))
         return Tables.concat(parts)
+
+    def history(self, file_ids: Collection[int]) -> Tables:
+        """The rows of files that are gone. They are marked, so that a file that has only moved is preferred."""
+        tables = self.tables(file_ids)
+        return tables._replace(requests=tables.requests.with_columns(is_history=True), problems=tables.problems.clear())
 
     def write(self, entries: Sequence[Entry], tables: Tables, replace_all: bool = False) -> None:
         """Store these files' rows in place of their earlier ones, or of everything. Raises `OSError`."""

@@ -73,6 +73,11 @@ class Tables(NamedTuple):
         """The same rows, computed once."""
         return Tables(*(frame.lazy() for frame in pl.collect_all(self)))
 
+    def rows_by_file(self) -> dict[int, int]:
+        """How many requests and readings each file has, for the files that have any."""
+        files = pl.concat([self.requests.select("file_id"), self.readings.select("file_id")])
+        return dict(files.group_by("file_id").len().collect().iter_rows())
+
     def where(self, condition: pl.Expr) -> "Tables":
         return self.map(lambda table: table.filter(condition))
 

@@ -16,9 +16,11 @@ def reconcile(candidates: Tables, billing: Mapping[str, str]) -> Tables:
     `billing` says, by source, how to class the requests whose logs do not.
     """
     found, sessions = pl.collect_all([candidates.requests, candidates.sessions])
-    if "is_export" not in found.columns:
-        found = found.with_columns(is_export=False)
-    requests = without_copies(found.with_columns(pl.col("is_export").fill_null(False)))
+    found = found.with_columns(
+        (pl.col(origin).fill_null(False) if origin in found.columns else pl.lit(False)).alias(origin)
+        for origin in ("is_export", "is_history")
+    )
+    requests = without_copies(found)
     requests = with_projects(with_root_sessions(requests, sessions))
     if billing:
         assumed = pl.col("source").replace_strict(dict(billing), default="unknown")

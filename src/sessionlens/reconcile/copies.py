@@ -2,9 +2,7 @@
 
 import polars as pl
 
-from sessionlens.model import MAIN_AGENT
-
-_SAME_CALL = ("running_tokens", "context_tokens", "cache_read_tokens", "output_tokens")
+from sessionlens.model import MAIN_AGENT, REPLAY_KEY
 
 
 def without_copies(candidates: pl.DataFrame) -> pl.DataFrame:
@@ -49,6 +47,7 @@ def _winners(rows: pl.LazyFrame, contested: pl.Expr) -> pl.LazyFrame:
         "thread": pl.col("thread_id"),
         # Of two states of one file, the longer knows more.
         "file_end": -pl.col("time").max().over("file_id").cast(pl.Int64),
+        "history": pl.col("is_history"),
         "file": pl.col("file_id"),
     }
     return (
@@ -62,10 +61,10 @@ def _winners(rows: pl.LazyFrame, contested: pl.Expr) -> pl.LazyFrame:
 
 def _replayed(rows: pl.LazyFrame) -> pl.LazyFrame:
     """The rows that repeat a parent's calls. The parent's own replays count, which covers its ancestors."""
-    parents = rows.select(*_SAME_CALL, may_replay="thread_id", parent_time="time")
+    parents = rows.select(*REPLAY_KEY, may_replay="thread_id", parent_time="time")
     matched = (
         rows.filter(pl.col("may_replay").is_not_null() & (pl.col("may_replay") != pl.col("thread_id")))
-        .join(parents, on=["may_replay", *_SAME_CALL])
+        .join(parents, on=["may_replay", *REPLAY_KEY])
         .filter(pl.col("parent_time") <= pl.col("time"))
     )
     return pl.concat([matched.select("row"), _without_parent(rows).select("row")])
