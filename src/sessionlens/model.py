@@ -81,6 +81,8 @@ class Request(Struct, gc=False):
     """The part of the reads made by the server's later passes, which says nothing about a miss."""
     output_is_partial: bool = False
     """The final output count was never logged, so the one here is a lower bound."""
+    writes_are_unlogged: bool = False
+    """The client did not log cache writes, so any that there were are counted as uncached input."""
     reported_usd: float | None = None
     """The vendor's own figure."""
     charged_usd: float | None = None

@@ -24,6 +24,9 @@ REQUEST_COLUMNS = (
 )
 """The public request table. Inside the package, rows also carry their rates and facts about their predecessor."""
 
+HAS_UNKNOWN_WRITES = pl.col("writes_are_unlogged") & (pl.col("cache_write_rate") > pl.col("input_rate"))
+"""The model charges for cache writes and the log does not count them, so the request's cost is a floor."""
+
 
 @dataclass(frozen=True)
 class Bill:
@@ -47,6 +50,12 @@ class Bill:
     def requests(self) -> pl.DataFrame:
         """The selected requests."""
         return self.everything if self.condition is None else self.everything.filter(self.condition)
+
+    @property
+    def request_table(self) -> pl.DataFrame:
+        """The selected requests as users get them."""
+        known_writes = pl.when(HAS_UNKNOWN_WRITES).then(None).otherwise("cache_write_tokens")
+        return self.requests.with_columns(cache_write_tokens=known_writes).select(REQUEST_COLUMNS)
 
     @cached_property
     def local(self) -> pl.DataFrame:

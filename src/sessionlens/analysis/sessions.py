@@ -27,9 +27,14 @@ def turns(bill: Bill) -> pl.DataFrame:
 def agents(bill: Bill) -> pl.DataFrame:
     """One row for each type of subagent, the costliest first. Shares are of the whole bill."""
     rows = bill.local.group_by("agent").agg(
-        *MEASURES, runs=pl.col("thread_id").n_unique(), model=pl.col("model").mode().sort().first()
+        *MEASURES,
+        runs=pl.col("thread_id").n_unique(),
+        model=pl.col("model").mode().sort().first(),
+        is_summary=(pl.col("role") == "compaction").all(),
     )
-    return _costliest_first(rows, "agent").filter(pl.col("agent") != MAIN_AGENT)
+    return (
+        _costliest_first(rows, "agent").filter(pl.col("agent") != MAIN_AGENT, ~pl.col("is_summary")).drop("is_summary")
+    )
 
 
 def _costliest_first(rows: pl.DataFrame, key: str) -> pl.DataFrame:

@@ -31,6 +31,7 @@ def share(part: pl.Expr, whole: pl.Expr) -> pl.Expr:
 
 
 _READ, _WRITTEN = pl.col("cache_read_tokens").sum(), pl.col("cache_write_tokens").sum()
+_OTHER_DOLLARS = ("excess_usd", "avoidable_usd", "no_cache_usd")
 MEASURES = (
     pl.len().cast(pl.Int64).alias("requests"),
     *map(known_sum, (*TOKEN_COLUMNS, "cache_write_1h_tokens", "cost_usd")),
@@ -39,7 +40,8 @@ MEASURES = (
     share(_READ, _WRITTEN).alias("read_write_ratio"),
     pl.col("cause").count().cast(pl.Int64).alias("misses"),
     pl.col("lost_tokens").sum(),
-    *map(known_sum, ("excess_usd", "avoidable_usd", "no_cache_usd")),
+    # With nothing priced, a miss cost of zero would claim too much.
+    *(pl.when(pl.col("cost_usd").count() > 0).then(pl.col(name).sum()).alias(name) for name in _OTHER_DOLLARS),
 )
 """What every group reports, under the request table's column names."""
 

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
-from sessionlens.analysis.bill import REQUEST_COLUMNS
 from sessionlens.analysis.misses import by_cause, miss_table
 from sessionlens.analysis.usage import usage
 from sessionlens.api.compare import CompareQuestions
@@ -27,7 +26,7 @@ class Logs(ContextQuestions, ReplayQuestions, CompareQuestions, TeamQuestions, L
     @property
     def requests(self) -> pl.DataFrame:
         """One row for each billed API call, in order of time."""
-        return self.bill.requests.select(REQUEST_COLUMNS)
+        return self.bill.request_table
 
     @property
     def misses(self) -> pl.DataFrame:

@@ -6,7 +6,7 @@ from typing import Any
 import polars as pl
 
 from sessionlens import units
-from sessionlens.analysis.bill import Bill
+from sessionlens.analysis.bill import HAS_UNKNOWN_WRITES, Bill
 from sessionlens.analysis.misses import lifetime_drop
 from sessionlens.pricing.models import short_name
 from sessionlens.pricing.rates import TABLE_DATE
@@ -112,6 +112,8 @@ def _gaps(bill: Bill) -> Iterator[str]:
         )
     if partial := requests["output_is_partial"].sum():
         yield f"For {units.counted(int(partial), 'request')} the final output was never logged, so output is a floor."
+    if unknown := requests.select(HAS_UNKNOWN_WRITES.sum()).item():
+        yield f"For {units.counted(unknown, 'request')} cache writes were not logged, so their surcharge is left out."
     kinds = bill.problems["kind"]
     losses = {"damaged line": (kinds == "damaged").sum(), "unread file": kinds.is_in(["unreadable", "foreign"]).sum()}
     if counts := [units.counted(int(count), noun) for noun, count in losses.items() if count]:

@@ -6,6 +6,7 @@ from sessionlens import units
 from sessionlens.analysis.bill import Bill
 from sessionlens.analysis.misses import CAUSE_LABEL, IS_MISS, by_cause, miss_table
 from sessionlens.analysis.usage import totals
+from sessionlens.misses.causes import CAUSES
 from sessionlens.reports import common
 from sessionlens.reports.document import Block, Chart, Column, Document, Step, Steps, Table
 
@@ -21,9 +22,14 @@ def misses_report(bill: Bill) -> Document:
         steps = [
             Step(f"{cause['label']}, {units.dollars(cause['excess_usd'])}:", cause["remedy"])
             for cause in causes.iter_rows(named=True)
+            if CAUSES[cause["cause"]].is_avoidable
         ]
         chart = Chart("causes.extra_cost", {"bill": bill})
-        blocks += [chart, _table(bill, bill.local.filter(IS_MISS), None), Steps("Remedies", steps)]
+        blocks += [
+            chart,
+            _table(bill, bill.local.filter(IS_MISS), None),
+            *([Steps("Remedies", steps)] if steps else []),
+        ]
     return Document("Cache misses", [*blocks, common.notes(bill)], rows, common.span(bill))
 
 

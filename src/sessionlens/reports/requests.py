@@ -1,6 +1,6 @@
 """One row for each request."""
 
-from sessionlens.analysis.bill import REQUEST_COLUMNS, Bill
+from sessionlens.analysis.bill import Bill
 from sessionlens.analysis.misses import CAUSE_LABEL
 from sessionlens.analysis.usage import totals
 from sessionlens.reports import common
@@ -9,7 +9,7 @@ from sessionlens.reports.usage import TOKENS
 
 
 def requests_report(bill: Bill) -> Document:
-    rows = bill.requests.select(REQUEST_COLUMNS)
+    rows = bill.request_table
     if rows.is_empty():
         return Document("Requests", [common.no_data(bill)], rows)
     shown = bill.local.with_columns(common.short_models(bill.local["model"]), CAUSE_LABEL.fill_null(""))

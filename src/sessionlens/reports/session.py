@@ -4,7 +4,7 @@ import polars as pl
 
 from sessionlens import units
 from sessionlens.analysis import sessions
-from sessionlens.analysis.bill import REQUEST_COLUMNS, Bill
+from sessionlens.analysis.bill import Bill
 from sessionlens.analysis.misses import IS_MISS, miss_table
 from sessionlens.analysis.usage import totals
 from sessionlens.model import MAIN_AGENT
@@ -57,9 +57,7 @@ def session_report(bill: Bill) -> Document:
         "notes": notes.lines,
     }
     subtitle = " · ".join(filter(None, (about["title"], f"session {about['session_id']}")))
-    return Document(
-        " · ".join(map(str, filter(None, title))), blocks, bill.requests.select(REQUEST_COLUMNS), subtitle, summary
-    )
+    return Document(" · ".join(map(str, filter(None, title))), blocks, bill.request_table, subtitle, summary)
 
 
 def _sparkline(bill: Bill) -> list[Block]:
@@ -67,7 +65,7 @@ def _sparkline(bill: Bill) -> list[Block]:
     if main.height < 2:
         return []
     marked = main.select(IS_MISS).to_series().to_list()
-    return [Sparkline("Context", main["context_tokens"].to_list(), marked, "miss" if any(marked) else "")]
+    return [Sparkline("Context", main["context_tokens"].to_list(), marked, "× miss" if any(marked) else "")]
 
 
 def _turns(turns: pl.DataFrame) -> list[Block]:

@@ -148,22 +148,24 @@ def _blocks(path: Path, size: int) -> Iterator[bytes]:
         block = file.read(size)
         if block.startswith(_ZSTD_MAGIC):
             file.seek(0)
-            yield from _decompressed(file, size)
+            yield from _decompressed(file, block, size)
             return
         while block:
             yield block
             block = file.read(size)
 
 
-def _decompressed(file: BinaryIO, size: int) -> Iterator[bytes]:
+def _decompressed(file: BinaryIO, head: bytes, size: int) -> Iterator[bytes]:
     import zstandard
 
     reader = zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True)
     try:
         while block := reader.read(size):
             yield block
+        if reader.tell() < zstandard.frame_content_size(head):
+            raise zstandard.ZstdError("it is cut short")
     except zstandard.ZstdError as error:
-        raise UnreadableError(f"its compressed data is damaged ({error}); restore it from a backup") from error
+        raise UnreadableError(f"has damaged compressed data ({error}); restore it from a backup") from error
 
 
 def _whole_lines(path: Path) -> Iterator[tuple[int, bytes | bytearray | memoryview | None, bool]]:

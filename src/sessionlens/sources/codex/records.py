@@ -16,7 +16,7 @@ class Record(Struct, gc=False):
 class Usage(Struct, gc=False, frozen=True):
     input_tokens: Count = 0
     cached_input_tokens: Count | None = 0
-    cache_write_input_tokens: Count | None = 0
+    cache_write_input_tokens: Count | None = None
     output_tokens: Count = 0
 
 

@@ -233,6 +233,7 @@ class Rollout:
             version=who.version,
             effort=self._effort,
             tier=self._tier,
+            writes_are_unlogged=usage.cache_write_input_tokens is None,
             forked_from=who.forked_from,
             may_replay=who.forked_from or who.spawned_by,
         )
