@@ -136,7 +136,12 @@ def template(theme: Theme) -> Spec:
         "title": {
             "font": {"size": 16, "color": theme.ink, "weight": 600},
             "subtitle": {"font": {"size": 12, "color": theme.muted}},
-            **{"x": 0, "xref": "container", "y": 1, "yref": "container", "yanchor": "top", "pad": {"t": 24, "l": 16}},
+            "x": 0,
+            "xref": "container",
+            "y": 1,
+            "yref": "container",
+            "yanchor": "top",
+            "pad": {"t": 24, "l": 16},
         },
         "margin": {"l": 4, "r": 12, "t": 12, "b": 8},
         "legend": {
@@ -209,3 +214,8 @@ def clock_axis() -> Spec:
     ]
     formats = [{"dtickrange": steps, "value": written} for steps, written in stops]
     return {"type": "date", "tickangle": 0, "tickformatstops": formats}
+
+
+def request_axis(count: int) -> Spec:
+    """For requests by their number, which is never a fraction."""
+    return {"title": {"text": "Request"}, "tickformat": ",d", "tickangle": 0, **({"dtick": 1} if count <= 12 else {})}
