@@ -1,44 +1,51 @@
 """What may be kept of a tool call: its name, its file or program and a digest, never its text."""
 
-import re
 from zlib import crc32
 
 from msgspec import Struct
 
 from sessionlens.model import Item
+from sessionlens.sources.commands import parse_command
 
 IMAGE_BYTES = 6000
 """The text that takes about as many tokens as an image does."""
 
-_PREAMBLE = re.compile(r"""\s*\(?\s*(?:(?:cd|source|export)\s+[^\n;&]*(?:&&|;|\n)\s*|#[^\n]*\n\s*)*""")
-_PROGRAM = re.compile(
-    r"""(?:(?:\w+=(?:"[^"]*"|'[^']*'|[^\s"']*)|sudo|time|env|timeout\s+\w+)\s+)*([\w./\\+-]{1,200})(?![^\s;|&)])"""
-)
-
 
 class ToolCall(Struct, gc=False):
-    """A call that is waiting for its result."""
+    """A call that is waiting for its result. Its items still lack their request."""
 
     name: str
     server: str | None = None
     file: str | None = None
     program: str | None = None
     digest: int | None = None
+    """None for a call that is never a needless repeat, such as an edit."""
     polls: bool = False
 
+    @classmethod
+    def of_command(cls, name: str, command: str) -> "ToolCall":
+        """A call of a shell. Two are equal if their commands are, whatever their descriptions and time limits."""
+        program, file, waits = parse_command(command)
+        return cls(name, None, file, program, call_digest(name, command.encode()), waits)
+
+    def request(self, size: int) -> Item:
+        """The call itself, as a part of the reply."""
+        return Item("", "reply", self.name, size, self.server, self.file, self.program)
+
     def result(self, size: int, content: bytes | memoryview) -> Item:
-        """The item for this call's result, which still lacks its request."""
+        digest = None if self.digest is None else crc32(content)
         return Item(
             "",
             "tool_result",
             self.name,
             size,
-            server=self.server,
-            file=self.file,
-            program=self.program,
-            call_digest=self.digest,
-            result_digest=crc32(content),
-            polls=self.polls,
+            self.server,
+            self.file,
+            self.program,
+            None,
+            self.digest,
+            digest,
+            self.polls,
         )
 
 
@@ -50,10 +57,3 @@ def call_digest(name: str, arguments: bytes | memoryview) -> int:
 def mcp_server(tool: str) -> str | None:
     """The server in a name of the form `mcp__server__tool`."""
     return tool.split("__")[1] if tool.startswith("mcp__") else None
-
-
-def program_name(command: str) -> str | None:
-    """The program that a shell command runs first, past any `cd`, variables and wrappers."""
-    preamble = _PREAMBLE.match(command)
-    program = _PROGRAM.match(command, preamble.end() if preamble else 0)
-    return program[1].replace("\\", "/").rpartition("/")[2] or None if program else None

@@ -4,8 +4,10 @@ from typing import Final
 
 import polars as pl
 
-BYTES_PER_TOKEN: Final = 4
+_BYTES_PER_TOKEN = pl.col("bytes_per_token")
 """Used only where the counts cannot tell: at a cold start, a compaction, a shrink or a change of tokenizer."""
+_USUAL_BYTES_PER_TOKEN: Final = 4.0
+_LEAST_TELLING_BYTES: Final = 2000
 _PLAUSIBLE_SURPLUS_TOKENS: Final = 5000
 """Text takes under a token a byte. Growth that passes that by more than this was not caused by what the log shows."""
 
@@ -26,19 +28,21 @@ _CONVERSATION = _SUMMARY + _THINKING + _REPLY + _INPUT
 _HAS_ITEMS = _PREFIX + _CONVERSATION > 0
 _CONTINUES_UNSEEN = pl.col("previous_id").is_not_null() | pl.col("forked_from").is_not_null()
 
-ESTIMATED_ADDITIONS: Final = _CONVERSATION / BYTES_PER_TOKEN
+ESTIMATED_ADDITIONS: Final = _CONVERSATION / _BYTES_PER_TOKEN
 """The tokens of a request's items, apart from its prefix, by their size."""
 OPENING_PREFIX: Final = (
     pl.when(_HAS_ITEMS & ~_CONTINUES_UNSEEN)
     .then(pl.col("context") - ESTIMATED_ADDITIONS)
     .otherwise(0.0)
-    .clip(pl.min_horizontal(_PREFIX / BYTES_PER_TOKEN, pl.col("context") * _PREFIX / (_PREFIX + _CONVERSATION).clip(1)))
+    .clip(
+        pl.min_horizontal(_PREFIX / _BYTES_PER_TOKEN, pl.col("context") * _PREFIX / (_PREFIX + _CONVERSATION).clip(1))
+    )
 )
 """What a cold start holds apart from its prompt. If it goes on from a log that was not read, only the logged parts."""
 
 
 def with_item_sizes(requests: pl.DataFrame, items: pl.DataFrame) -> pl.DataFrame:
-    """Add the bytes of each request's items, by pool, and which parts of the prefix they show."""
+    """Add the bytes of each request's items, by pool, which parts of the prefix they show, and `bytes_per_token`."""
     parts = {
         **{f"{pool}_bytes": _SIZE * is_in for pool, is_in in _IN_POOL.items()},
         "system_prompts": (_IN_POOL["prefix"] & (_NAME == "system prompt")).cast(pl.Int64),
@@ -46,7 +50,14 @@ def with_item_sizes(requests: pl.DataFrame, items: pl.DataFrame) -> pl.DataFrame
     }
     sums = items.lazy().select("row", **parts).group_by("row").sum()
     by_row = requests.lazy().select("row").join(sums, on="row", how="left", maintain_order="left")
-    return requests.with_columns(by_row.drop("row").fill_null(0).collect())
+    # Tokenizers and languages differ, so each thread's own large additions tell how dense its text is.
+    density = _INPUT / (pl.col("growth") - pl.col("output_tokens").gather("parent"))
+    is_telling = (_INPUT >= _LEAST_TELLING_BYTES) & density.is_between(1.5, 6)
+    return (
+        requests.with_columns(by_row.drop("row").fill_null(0).collect())
+        .with_columns(bytes_per_token=pl.when(is_telling).then(density))
+        .with_columns(_BYTES_PER_TOKEN.median().over("thread_id", "model").fill_null(_USUAL_BYTES_PER_TOKEN))
+    )
 
 
 def sized(requests: pl.DataFrame, items: pl.DataFrame) -> pl.DataFrame:
@@ -76,15 +87,15 @@ def _pool_tokens(requests: pl.DataFrame) -> pl.DataFrame:
     output = pl.when(~pl.col("output_is_partial")).then("output_tokens").gather("parent")
     is_counted = ((answer > 0) & (output > 0) & (output <= added)).fill_null(False)
     answered = pl.when(is_counted).then(output).otherwise(0.0)
-    seen = pl.when(_THINKING > 0).then(pl.min_horizontal(_REPLY / BYTES_PER_TOKEN, output)).otherwise(output)
+    seen = pl.when(_THINKING > 0).then(pl.min_horizontal(_REPLY / _BYTES_PER_TOKEN, output)).otherwise(output)
     sharing = pl.when(is_counted).then(others).otherwise(others + answer)
     is_plausible = added - answered <= sharing + _PLAUSIBLE_SURPLUS_TOKENS
-    by_growth = pl.when(is_plausible).then((added - answered) / sharing.clip(1)).otherwise(1 / BYTES_PER_TOKEN)
+    by_growth = pl.when(is_plausible).then((added - answered) / sharing.clip(1)).otherwise(1 / _BYTES_PER_TOKEN)
 
     opening = added - pl.when(is_cold).then("fixed_tokens").otherwise(0.0)
-    by_size = (opening / _CONVERSATION.clip(1)).clip(0, 1 / BYTES_PER_TOKEN)
+    by_size = (opening / _CONVERSATION.clip(1)).clip(0, 1 / _BYTES_PER_TOKEN)
     is_whole_prefix = (pl.col("system_prompts") > 0) & (pl.col("tool_lists") > 0)
-    logged_prefix = pl.min_horizontal("fixed_tokens", pl.when(~is_whole_prefix).then(_PREFIX / BYTES_PER_TOKEN))
+    logged_prefix = pl.min_horizontal("fixed_tokens", pl.when(~is_whole_prefix).then(_PREFIX / _BYTES_PER_TOKEN))
 
     per_byte, is_exact = pl.col("per_byte"), pl.col("is_exact")
     return requests.with_columns(
@@ -121,9 +132,12 @@ def _remainders(requests: pl.DataFrame) -> list[pl.DataFrame]:
         .otherwise(pl.lit("unlogged additions"))
     )
     unexplained = pl.col("added_tokens") - pl.sum_horizontal(_POOLS) - unlogged_prefix
+    asks_for_summary = (pl.col("role") == "compaction") & ~is_cold
+    kind = pl.when(asks_for_summary).then(pl.lit("summary")).otherwise(pl.lit("unattributed"))
+    name = pl.when(asks_for_summary).then(pl.lit("request for a summary")).otherwise(reason)
     remainders = [
         requests.select("row", kind=pl.lit("prefix"), name=prefix_name, tokens=unlogged_prefix, is_fixed=True),
-        requests.select("row", kind=pl.lit("unattributed"), name=reason, tokens=unexplained, is_fixed=False),
+        requests.select("row", kind=kind, name=name, tokens=unexplained, is_fixed=False),
     ]
     # Anything smaller is an error of rounding.
     return [rows.filter(pl.col("tokens") > 1e-7) for rows in remainders]

@@ -73,7 +73,8 @@ def _linked(requests: pl.DataFrame) -> pl.DataFrame:
     has_context = pl.col("context") > 0
     parents = rows.filter(has_context).select(previous_id="request_id", parent="row")
     links = rows.select(pl.when(has_context).then("previous_id"))
-    return rows.with_columns(links.join(parents, on="previous_id", how="left", maintain_order="left")["parent"])
+    parent = links.join(parents, on="previous_id", how="left", maintain_order="left")["parent"]
+    return rows.with_columns(parent, growth=rows["context"] - rows["context"].gather(parent))
 
 
 def _with_changes(requests: pl.DataFrame, bill: Bill) -> pl.DataFrame:
@@ -83,7 +84,6 @@ def _with_changes(requests: pl.DataFrame, bill: Bill) -> pl.DataFrame:
     density = {model: bill.prices.traits(model).tokens_per_text for model in requests["model"].drop_nulls().unique()}
     tokens_per_text = pl.col("model").replace_strict(density, default=1.0, return_dtype=pl.Float64)
     return requests.with_columns(
-        growth=pl.col("context") - pl.col("context").gather("parent"),
         tokenizer_ratio=tokens_per_text / tokens_per_text.gather("parent"),
         compacted=pl.col("request_id").is_in(compactions.filter(~only_results)["request_id"].implode())
         | (pl.col("summary_bytes") > 0),

@@ -5,22 +5,10 @@ from typing import Final
 import polars as pl
 
 from sessionlens.analysis.bill import Bill
+from sessionlens.analysis.context.labels import KIND_LABELS
 from sessionlens.analysis.context.profile import Profile, profile_of
 from sessionlens.analysis.usage import known_sum, share
 
-KIND_LABELS: Final = {
-    "prefix": "Fixed prefix",
-    "tool_result": "Tool results",
-    "reply": "Replies and thinking",
-    "prompt": "Prompts and pastes",
-    "reminder": "Hooks and reminders",
-    "skill": "Skills",
-    "summary": "Summaries",
-    "unattributed": "Unattributed",
-    "output": "Output",
-    "miss": "Cache misses",
-    "fees": "Fees",
-}
 OF_REQUEST: Final = ("source", "session_id", "thread_id", "agent", "request_id", "time")
 NAMES: Final = ("kind", "name", "server", "file", "program")
 WHOLE_TOKENS: Final = pl.col("tokens").round().cast(pl.Int64)

@@ -56,13 +56,13 @@ def _repeats(profile: Profile) -> pl.LazyFrame:
     forgets = ~follows_on | (pl.col("kept") < _LEAST_KEPT) | pl.col("results_cleared")
     stretches = profile.requests.lazy().select("row", "source", stretch=forgets.cum_sum())
     is_read = pl.col("file").is_not_null()
-    # One file may be read by different calls, so a read goes by its file.
-    asked = pl.when(is_read).then(pl.col("file").hash()).otherwise(pl.col("call_digest").hash())
+    # Different calls can read the same text of a file, so a read goes by its file.
+    asked = pl.when(is_read).then(pl.col("file").hash()).otherwise(pl.col("call_digest").hash()).alias("asked")
     return (
         profile.items.lazy()
         .filter(_IS_RESULT, ~pl.col("polls"), pl.col("call_digest").is_not_null())
         .join(stretches, on="row", maintain_order="left")
-        .filter(~pl.struct("stretch", "result_digest", asked.alias("asked")).is_first_distinct() & IS_CARRIED)
+        .filter(~pl.struct("stretch", "result_digest", asked).is_first_distinct() & IS_CARRIED)
         .select(
             pl.when(is_read).then(pl.lit("reread")).otherwise(pl.lit("repeated_call")).alias("kind"),
             _CALL_NAME,

@@ -9,11 +9,22 @@ from msgspec import Raw
 from sessionlens.model import Item, ItemKind
 from sessionlens.sources.claude_code.records import Attachment, Block, Line, Record
 from sessionlens.sources.claude_code.request_records import Prefix
-from sessionlens.sources.tool_calls import IMAGE_BYTES, ToolCall, call_digest, mcp_server, program_name
+from sessionlens.sources.tool_calls import IMAGE_BYTES, ToolCall, call_digest, mcp_server
 
 _WAITING_TOOLS = {"TaskOutput", "BashOutput", "AgentOutputTool", "Sleep"}
-_CLIENT_NOTES = ("<system-reminder>", "<local-command-", "<task-notification>")
+_SHELLS = {"Bash", "PowerShell"}
+_EDITING_TOOLS = {"Edit", "MultiEdit", "Write", "NotebookEdit"}
+_READING_TOOLS = {"Read", "NotebookRead"}
+_TAGGED_TEXTS: dict[str, tuple[ItemKind, str]] = {
+    "<system-reminder": ("reminder", "client notes"),
+    "<local-command-stdout": ("reminder", "client notes"),
+    "<local-command-stderr": ("reminder", "client notes"),
+    "<local-command-caveat": ("reminder", "client notes"),
+    "<task-notification": ("reminder", "task notifications"),
+    "<bash-stdout": ("prompt", "shell output"),
+}
 _EMPTY_JSON_BYTES = 2
+_OPENING_LENGTH = 200
 
 
 class ToolInput(Record):
@@ -43,7 +54,7 @@ class Meter:
         self._items: list[Item] = []
         self._calls: dict[str, ToolCall] = {}
         self._skill: str | None = None
-        self._measured_tools: set[str] = set()
+        self._measured_tools: set[str] | None = None
 
     def take(self, request_id: str) -> list[Item]:
         items, self._items, self._skill = self._items, [], None
@@ -63,14 +74,14 @@ class Meter:
 
     def user_line(self, line: Line, content: str | list[Block]) -> None:
         if isinstance(content, str):
-            self._text(line, content, len(content))
+            self._text(line, content[:_OPENING_LENGTH], len(content.encode()))
             return
         for block in content:
             if block.type == "tool_result":
                 call = self._calls.pop(block.tool_use_id, None) or ToolCall("unknown tool")
                 self._items.append(call.result(_result_size(block.content), memoryview(block.content)))
             elif block.type == "text":
-                self._text(line, bytes(memoryview(block.text)[1:200]).decode(errors="replace"), len(block.text))
+                self._text(line, _opening(block.text), len(block.text))
             else:
                 self._add("prompt", "image or document", IMAGE_BYTES)
 
@@ -79,7 +90,8 @@ class Meter:
 
     def prefix(self, prefix: Prefix) -> None:
         """Measure the system prompt once, and each tool when it first appears."""
-        if not self._measured_tools:
+        if self._measured_tools is None:
+            self._measured_tools = set()
             self._add("prefix", "system prompt", prefix.system_size)
         by_server: Counter[str | None] = Counter()
         for tool in prefix.tool_sizes.keys() - self._measured_tools:
@@ -90,38 +102,47 @@ class Meter:
         )
 
     def _tool_call(self, block: Block) -> None:
-        given = tool_input(block)
-        server = mcp_server(block.name)
-        program = program_name(given.command) if given.command and block.name in ("Bash", "PowerShell") else None
-        call = self._calls[block.id] = ToolCall(
-            block.name,
-            server,
-            file=given.file_path or given.notebook_path,
-            program=program,
-            digest=call_digest(
-                block.name, given.command.encode() if given.command and program else memoryview(block.input)
-            ),
-            polls=block.name in _WAITING_TOOLS or (program == "sleep" and len(given.command or "") < 16),
-        )
-        self._items.append(Item("", "reply", block.name, len(block.input), server, call.file, program))
+        call = self._calls[block.id] = _call_of(block)
+        self._items.append(call.request(len(block.input)))
         if block.name == "Skill":
-            self._skill = given.skill or "skill"
+            self._skill = tool_input(block).skill or "skill"
 
     def _text(self, line: Line, opening: str, size: int) -> None:
         if line.is_compact_summary:
             self._add("summary", "summary", size)
-        elif opening.startswith(_CLIENT_NOTES):
-            self._add("reminder", "client notes", size)
+        elif tagged := _tagged(opening):
+            self._add(*tagged, size)
         elif line.is_meta:
             self._add("skill" if self._skill else "reminder", self._skill or "client notes", size)
         else:
             # The body of a slash command follows it as a meta line.
-            _, is_command, rest = opening[:200].partition("<command-name>")
+            _, is_command, rest = opening.partition("<command-name>")
             self._skill = rest.partition("<")[0].lstrip("/") if is_command else None
             self._add("prompt", "prompt", size)
 
     def _add(self, kind: ItemKind, name: str, size: int) -> None:
         self._items.append(Item("", kind, name, size))
+
+
+def _call_of(block: Block) -> ToolCall:
+    name = block.name
+    if name in _SHELLS and (command := tool_input(block).command):
+        return ToolCall.of_command(name, command)
+    file = None
+    if name in _EDITING_TOOLS or name in _READING_TOOLS:
+        given = tool_input(block)
+        file = given.file_path or given.notebook_path
+    digest = None if name in _EDITING_TOOLS else call_digest(name, memoryview(block.input))
+    return ToolCall(name, mcp_server(name), file, None, digest, name in _WAITING_TOOLS)
+
+
+def _opening(text: Raw) -> str:
+    return bytes(memoryview(text)[1:_OPENING_LENGTH]).decode(errors="replace")
+
+
+def _tagged(opening: str) -> tuple[ItemKind, str] | None:
+    """What a text is, where the client wrote it and began it with a tag."""
+    return _TAGGED_TEXTS.get(opening.partition(">")[0])
 
 
 def _result_size(content: Raw) -> int:
@@ -141,11 +162,13 @@ def _attached(line: Line, attachment: Attachment) -> Iterator[Item]:
         case "instructions":
             for file in attachment.files or ():
                 lines = len(file.content.splitlines())
-                yield Item("", "prefix", "instructions", len(file.content), file=file.path, lines=lines)
+                yield Item("", "prefix", "instructions", len(file.content.encode()), file=file.path, lines=lines)
         case "nested_memory":
             yield Item("", "prefix", "instructions", size, file=attachment.path)
-        case "skill_listing" | "agent_listing_delta":
+        case "skill_listing":
             yield Item("", "prefix", "skill listing", size)
+        case "agent_listing_delta":
+            yield Item("", "prefix", "subagent listing", size)
         case "deferred_tools_delta":
             by_server: Counter[str | None] = Counter()
             for tool in attachment.added_names or ():
@@ -157,7 +180,11 @@ def _attached(line: Line, attachment: Attachment) -> Iterator[Item]:
         case "invoked_skills":
             yield Item("", "skill", "restored skills", size)
         case "queued_command":
-            yield Item("", "prompt", "prompt", size)
+            yield Item(
+                "", *_tagged(_opening(attachment.prompt)) or ("prompt", "prompt"), _result_size(attachment.prompt)
+            )
+        case "hook_system_message":  # it is shown to the user, and not sent
+            return
         case "file":
             yield Item("", "prompt", "attached file", size, file=attachment.filename)
         case _ if attachment.hook_name:

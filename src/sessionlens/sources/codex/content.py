@@ -4,30 +4,22 @@ import msgspec
 from msgspec import Raw
 
 from sessionlens.model import Item, ItemKind
-from sessionlens.sources.codex.records import Instructions, Part, Payload, Record
-from sessionlens.sources.tool_calls import IMAGE_BYTES, ToolCall, call_digest, mcp_server, program_name
+from sessionlens.sources.codex.calls import REJECTED, tool_call
+from sessionlens.sources.codex.records import Instructions, Part, Payload
+from sessionlens.sources.tool_calls import IMAGE_BYTES, ToolCall
 
-_WAITING_TOOLS = {"wait", "wait_agent", "sleep", "list_agents"}
+_WEB_SEARCH_BYTES = 12_000
+"""A search's results are not logged. This stands for their size, so that they take a share of the growth."""
+_HEADER_BYTES, _FOOTER_BYTES = 1000, 100
 _USER_NOTES: dict[bytes, tuple[ItemKind, str]] = {
     b'"# AGENTS.md': ("prefix", "instructions"),
     b'"<user_instructions>': ("prefix", "instructions"),
     b'"<skill>': ("skill", "skill"),
     b'"<environment_context>': ("reminder", "environment"),
     b'"<turn_aborted>': ("reminder", "client notes"),
-    b'"<subagent_notification>': ("reminder", "client notes"),
+    b'"<subagent_notification>': ("reminder", "task notifications"),
+    b'"<user_shell_command>': ("prompt", "shell output"),
 }
-_REJECTED = (msgspec.MsgspecError, UnicodeDecodeError, RecursionError)
-
-
-class Arguments(Record):
-    cmd: str | None = None
-    command: str | list[str] | None = None
-    chars: str | None = None
-    path: str | None = None
-
-
-_decode_text = msgspec.json.Decoder(str).decode
-_decode_arguments = msgspec.json.Decoder(Arguments).decode
 _decode_parts = msgspec.json.Decoder(list[Part]).decode
 
 
@@ -59,9 +51,10 @@ class Meter:
 
     def reply(self, payload: Payload) -> None:
         if payload.name:
-            call = self._calls[payload.call_id] = _tool_call(payload, payload.name)
-            size = len(payload.arguments) + len(payload.input)
-            self._since_reply.append(Item("", "reply", call.name, size, call.server, call.file, call.program))
+            call = self._calls[payload.call_id] = tool_call(payload, payload.name)
+            self._since_reply.append(call.request(len(payload.arguments) + len(payload.input)))
+        elif payload.type == "web_search_call":
+            self._since_reply.append(ToolCall("web_search").result(_WEB_SEARCH_BYTES, b""))
         elif payload.type == "reasoning":
             self._since_reply.append(Item("", "reply", "thinking", len(payload.encrypted_content) // 2))
         else:
@@ -71,9 +64,11 @@ class Meter:
         items = self._since_reply if follows_reply else self._sent
         if payload.output:
             call = self._calls.pop(payload.call_id, None) or ToolCall("unknown tool")
-            items.append(call.result(_output_size(payload.output), _without_header(payload.output)))
+            items.append(call.result(_output_size(payload.output), _without_timing(payload.output)))
         elif payload.tools:
             items.append(Item("", "prefix", "tools", len(payload.tools)))
+        elif payload.type == "agent_message":
+            items.append(Item("", "prompt", "agent message", sum(len(part.text) for part in _parts(payload))))
         else:
             # Newer versions log the system prompt a second time, as a message.
             parts = (part for part in _parts(payload) if len(part.text) != self._system_prompt_size or not part.text)
@@ -99,37 +94,18 @@ def _message_item(part: Part, role: str | None) -> Item:
     return Item("", "prompt", "prompt", len(text))
 
 
-def _tool_call(payload: Payload, name: str) -> ToolCall:
-    try:
-        given = _decode_arguments(_decode_text(payload.arguments)) if payload.arguments else Arguments()
-    except _REJECTED:
-        given = Arguments()
-    command = given.cmd or given.command
-    if isinstance(command, list):
-        command = command[-1] if len(command) == 3 and command[1].startswith("-") else " ".join(command)
-    program = program_name(command) if command else None
-    return ToolCall(
-        name,
-        server=mcp_server(payload.namespace or "") or mcp_server(name),
-        file=given.path,
-        program=program,
-        digest=call_digest(name, command.encode() if command else memoryview(payload.arguments or payload.input)),
-        polls=name in _WAITING_TOOLS
-        or (name == "write_stdin" and not given.chars)
-        or (program == "sleep" and len(command or "") < 16),
-    )
-
-
 def _output_size(output: Raw) -> int:
     if len(output) < IMAGE_BYTES or memoryview(output)[0] != ord("["):
         return len(output)
     try:
         return sum(len(part.text) or IMAGE_BYTES for part in _decode_parts(output))
-    except _REJECTED:
+    except REJECTED:
         return len(output)
 
 
-def _without_header(output: Raw) -> memoryview:
+def _without_timing(output: Raw) -> memoryview:
     """A command's output without its chunk id and timing, which differ on every run."""
     view = memoryview(output)
-    return view[bytes(view[:300]).find(b"Output:\\n") + 1 :]
+    start = bytes(view[:_HEADER_BYTES]).find(b"Output:\\n") + 1
+    _, marker, metadata = bytes(view[-_FOOTER_BYTES:]).rpartition(b'\\"duration_seconds\\":')
+    return view[start : len(view) - len(metadata) if marker else None]
