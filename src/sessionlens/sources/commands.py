@@ -5,13 +5,15 @@ from typing import NamedTuple
 
 _LONGEST_READ = 2000
 """Only the start of a command is looked at, because a script or a here-document can be of any length."""
-_QUOTED = r"""(?:"[^"]*+"|'[^']*+')"""
+_QUOTED = r"""(?:"(?:[^"\\]|\\.)*+"|'[^']*+')"""
+# A variable's value may be a secret, so it is passed over whole or not at all.
+_VALUE = rf"""(?:{_QUOTED}|\\.|\$\{{\w++\}}|[^\s"'`(;{{\\])*+"""
 _PREAMBLE = re.compile(
     rf"""[\s(]*+(?:
         (?:(?:cd|source|export|set)[ \t](?:{_QUOTED}|[^\n;&|])*+ | echo[ \t]++{_QUOTED}[ \t]*+) (?:&&|;|\n) \s*+ (?=\S)
         | \#[^\n]*+\n\s*+
     )*+
-    (?:(?:\w++=(?:{_QUOTED}|[^\s"'(;]*+) | sudo | time | env | timeout[ \t]++\w++) (?:\s*+(?:&&|;))? \s++)*+""",
+    (?:(?:\w++={_VALUE} | sudo | time | env | timeout[ \t]++\w++) (?:\s*+(?:&&|;))? \s++)*+""",
     re.VERBOSE,
 )
 _PROGRAM = re.compile(r"(?:[\w.:~+-]*+[/\\])*+([\w.+-]{1,60})(?![^\s;|&)])")
