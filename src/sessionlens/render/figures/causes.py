@@ -8,6 +8,7 @@ import polars as pl
 from sessionlens import units
 from sessionlens.analysis.bill import Bill
 from sessionlens.misses.causes import CAUSES
+from sessionlens.misses.detection import LEAST_LOST_TOKENS
 from sessionlens.model import FIVE_MINUTES, ONE_HOUR
 from sessionlens.render.figures import style
 from sessionlens.render.figures.coverage import unpriced_notice
@@ -24,8 +25,6 @@ _PAUSE_TICKS: Final = {
     86_400: "1 day",
     864_000: "10 days",
 }
-_SMALLEST_CACHE: Final = 2000
-"""Below this many tokens, a loss is never a miss."""
 
 
 def extra_cost(bill: Bill) -> Figure:
@@ -33,7 +32,7 @@ def extra_cost(bill: Bill) -> Figure:
     misses = bill.requests.filter(IS_MISS)
     causes = (
         misses.group_by("cause")
-        .agg(pl.col("excess_usd", "avoidable_usd", "lost_tokens").sum(), pl.len())
+        .agg(pl.col("excess_usd", "lost_tokens").sum(), pl.len())
         .filter(pl.col("excess_usd") > 0)
         .sort("excess_usd", "cause", descending=True)
     )
@@ -80,7 +79,7 @@ def idle_cliff(bill: Bill) -> Figure:
     requests = (
         bill.local.lazy()
         .filter(
-            reusable >= _SMALLEST_CACHE,
+            reusable >= LEAST_LOST_TOKENS,
             pl.col("idle_seconds", "cache_read_tokens").is_not_null().pipe(pl.all_horizontal),
         )
         .select(

@@ -40,7 +40,7 @@ def cumulative_cost(bill: Bill) -> Figure:
     }
     finding = f"Caching saved {units.dollars(saved)}" if saved >= 0 else f"Caching cost {units.dollars(-saved)} extra"
     return Figure(
-        finding + (f"; with no avoidable miss, {units.dollars(avoidable)} more was to be had" if avoidable > 0 else ""),
+        finding + (f", and could have saved {units.dollars(avoidable)} more" if min(avoidable, saved) > 0 else ""),
         traces,
         {
             "xaxis": {**style.request_axis(final["number"]), "range": [0, final["number"]]},

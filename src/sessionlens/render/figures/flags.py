@@ -11,7 +11,7 @@ from sessionlens.render.figures.style import Spec
 # Only the browser knows a label's size, so room is reckoned for a narrow notebook. A page that is narrower still hides
 # the later of two labels that touch.
 _PLOT_WIDTH: Final = 760
-_LETTER_WIDTH: Final = 6.6
+_LETTER_WIDTH: Final = 6.0
 _ROW_HEIGHT: Final = 36
 _ROWS: Final = 3
 _ANCHORS: Final = {"center": 0.5, "left": 0.0, "right": 1.0}
@@ -33,6 +33,7 @@ class Flag:
 @dataclass(frozen=True)
 class _Place:
     row: int
+    anchor: str
     pole: float
     left: float
     right: float
@@ -49,17 +50,30 @@ class _Place:
 
 def plant(flags: Sequence[Flag], plot_height: float) -> tuple[list[Spec], int]:
     """Annotations for the flags that fit, taken in order, and the top margin that they need, in pixels."""
-    taken: list[_Place] = []
-    annotations = []
+    annotations, rows = [], 0
+    choices = [_places(flag) for flag in flags]
     for flag in flags:
-        pole, width = flag.across * _PLOT_WIDTH, max(len(flag.heading), len(flag.note)) * _LETTER_WIDTH
-        for row, (anchor, share) in product(range(_ROWS), _ANCHORS.items()):
-            place = _Place(row, pole, pole - width * share, pole + width * (1 - share))
-            if place.left >= -_CLEARANCE and place.right <= _PLOT_WIDTH and not any(map(place.clashes, taken)):
-                taken.append(place)
-                annotations.append(_annotation(flag, anchor, 1 + (4 + row * _ROW_HEIGHT) / plot_height))
-                break
-    return annotations, 12 + max((place.row + 1 for place in taken), default=0) * _ROW_HEIGHT
+        places, *choices = choices
+        if places:
+            place = _least_in_the_way(places, choices)
+            choices = [[other for other in others if not place.clashes(other)] for others in choices]
+            annotations.append(_annotation(flag, place.anchor, 1 + (4 + place.row * _ROW_HEIGHT) / plot_height))
+            rows = max(rows, place.row + 1)
+    return annotations, 12 + rows * _ROW_HEIGHT
+
+
+def _places(flag: Flag) -> list[_Place]:
+    """Where a flag could stand if it were alone, the best place first."""
+    pole, width = flag.across * _PLOT_WIDTH, max(len(flag.heading), len(flag.note)) * _LETTER_WIDTH
+    places = (
+        _Place(row, anchor, pole, pole - width * share, pole + width * (1 - share))
+        for row, (anchor, share) in product(range(_ROWS), _ANCHORS.items())
+    )
+    return [place for place in places if place.left >= -_CLEARANCE and place.right <= _PLOT_WIDTH]
+
+
+def _least_in_the_way(places: list[_Place], later: list[list[_Place]]) -> _Place:
+    return min(places, key=lambda place: [all(map(place.clashes, others)) for others in later])
 
 
 def _annotation(flag: Flag, anchor: str, height: float) -> Spec:

@@ -56,7 +56,7 @@ _CAUSE_FAMILIES: Final = {
     RED: ("ttl_expired", "cache_disabled"),
     VIOLET: ("model_switch", "opusplan_toggle", "effort_change", "fast_mode"),
     GREEN: ("mcp_change", "tools_changed", "system_changed", "client_upgrade"),
-    BLUE: ("resume", "history_rewritten", "reasoning_dropped"),
+    PINK: ("resume", "history_rewritten", "reasoning_dropped"),
     GREY: ("unexplained", "compaction"),
 }
 CAUSE_MARKERS: Final[Mapping[str, Spec]] = {
@@ -115,7 +115,7 @@ class Theme:
 
 LIGHT: Final = Theme(paper="#ffffff", ink="#1b2028", muted="#5d6673", rule="#e4e7ec")
 DARK: Final = Theme(paper="#191d24", ink="#e7eaee", muted="#9ba4b1", rule="#2e343e")
-FONT: Final = "system-ui, -apple-system, 'Segoe UI', Roboto, 'Helvetica Neue', 'Liberation Sans', Arial, sans-serif"
+FONT: Final = "-apple-system, BlinkMacSystemFont, 'Segoe UI', Roboto, 'Liberation Sans', Arial, sans-serif"
 
 
 def template(theme: Theme) -> Spec:

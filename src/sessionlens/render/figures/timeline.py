@@ -1,14 +1,17 @@
 """The session timeline: what each request read from the cache, wrote to it and sent uncached, with every miss."""
 
 from collections.abc import Mapping
+from itertools import cycle
 from typing import Any, Final
 
 import polars as pl
 
 from sessionlens import units
 from sessionlens.analysis.bill import Bill
+from sessionlens.analysis.usage import usage
 from sessionlens.misses.causes import CAUSES
-from sessionlens.model import FIVE_MINUTES, TOKEN_COLUMNS
+from sessionlens.model import FIVE_MINUTES, MAIN_AGENT, TOKEN_COLUMNS
+from sessionlens.pricing.models import short_name
 from sessionlens.render.figures import style
 from sessionlens.render.figures.flags import Flag, plant
 from sessionlens.render.figures.misses import IS_MISS, MISS_COLUMNS, describe, marker_traces
@@ -18,8 +21,9 @@ from sessionlens.render.figures.style import Figure, Spec, Switch
 _LAYERS: Final = ("cache_read", "cache_write", "input")
 _AXES: Final = {"request": "By request", "clock": "By clock"}
 _MOST_FLAGS: Final = 8
-_MOST_PAUSES: Final = 12
+_MOST_PAUSES: Final = 6
 _MOST_MODEL_RUNS: Final = 200
+_MODEL_COLOURS: Final = (style.GREY, style.VIOLET, style.GREEN, style.RED)
 _HEADROOM: Final = 1.06
 
 # Heights in pixels, from the top. The foot holds the x axis and the legend.
@@ -31,7 +35,8 @@ _FOOT_HEIGHT: Final = 76
 
 def timeline(bill: Bill, axis: Axis = "request") -> Figure:
     """The timeline of one session; of the costliest, if the bill holds several."""
-    session = _costliest_session(bill.local)
+    sessions = usage(bill, ["session"])["session_id"]
+    session = bill.local.filter(pl.col("session_id").is_in(sessions.head(1).implode()))
     requests = _measure(session, bill.events, axis)
     if not requests["size"].sum():
         return Figure("No timeline to draw: there is no request with token counts")
@@ -43,7 +48,7 @@ def timeline(bill: Bill, axis: Axis = "request") -> Figure:
     main_bars, subagent_bars = _bars(main, ruler), _bars(subagents, ruler)
     top = max(*main["size"], 1) * _HEADROOM
     annotations, top_margin = plant(_flags(main, ruler, top), _MAIN_HEIGHT)
-    traces = [_context_area(main_bars, ruler), *_stack(main_bars, ruler, "y"), *_stack(subagent_bars, ruler, "y3")]
+    traces = [_carried(main_bars, ruler), *_stack(main_bars, ruler, "y"), *_stack(subagent_bars, ruler, "y3")]
     traces += [*_markers(main, ruler, "y"), *_markers(subagents, ruler, "y3")]
     traces += [*_pauses(main, ruler, top), _models(main, ruler)]
 
@@ -62,16 +67,10 @@ def timeline(bill: Bill, axis: Axis = "request") -> Figure:
         _finding(requests),
         _one_legend_entry_each(traces),
         layout,
-        _explanation(requests, bill.local["session_id"].n_unique(), is_reduced),
+        _explanation(requests, len(sessions), is_reduced),
         top_margin + height + _FOOT_HEIGHT,
         Switch("axis", _AXES, axis),
     )
-
-
-def _costliest_session(requests: pl.DataFrame) -> pl.DataFrame:
-    totals = requests.group_by("session_id").agg(pl.col("cost_usd").sum(), pl.len())
-    costliest = totals.sort("cost_usd", "len", "session_id")["session_id"].tail(1)
-    return requests.filter(pl.col("session_id").is_in(costliest.to_list()))
 
 
 def _measure(session: pl.DataFrame, events: pl.DataFrame, axis: Axis) -> pl.DataFrame:
@@ -87,7 +86,7 @@ def _measure(session: pl.DataFrame, events: pl.DataFrame, axis: Axis) -> pl.Data
             **{layer: (pl.col(f"{layer}_tokens") * (size / prompt)).fill_nan(0).fill_null(0) for layer in _LAYERS},
             at=position(axis),
             size=size,
-            is_main=pl.col("thread_id") == pl.col("session_id"),
+            is_main=pl.col("agent") == MAIN_AGENT,
             is_compacted=pl.col("request_id").is_in(compacted.implode()),
         )
         .sort("at", "number")
@@ -129,17 +128,19 @@ def _stack(bars: pl.DataFrame, ruler: Ruler, panel: str) -> list[Spec]:
     return [*layers, {**frame, **cover, "hoverinfo": "text", "hovertext": _hovers(bars)}]
 
 
-def _context_area(bars: pl.DataFrame, ruler: Ruler) -> Spec:
-    """The context carried through pauses and subagents' work, faintly."""
+def _carried(bars: pl.DataFrame, ruler: Ruler) -> Spec:
+    """The context as it is carried through pauses and subagents' work, faintly."""
+    gaps = bars.select("left", "size", width=pl.col("left").shift(-1) - pl.col("left")).filter(
+        pl.col("width") > bars["width"]
+    )
     return {
-        "type": "scatter",
-        "mode": "lines",
-        "x": ruler.values(bars["left"]),
-        "y": bars["size"].to_list(),
-        "line": {"shape": "hv", "width": 0},
-        "fill": "tozeroy",
-        "fillcolor": style.faded(style.SKY, 0.16),
-        "zorder": -1,
+        "type": "bar",
+        "x": ruler.values(gaps["left"]),
+        "y": gaps["size"].to_list(),
+        "width": gaps["width"].to_list(),
+        "offset": 0,
+        "base": 0,
+        "marker": {"color": style.faded(style.SKY, 0.18), "line": {"width": 0}},
         "hoverinfo": "skip",
         "showlegend": False,
     }
@@ -183,7 +184,7 @@ def _pauses(main: pl.DataFrame, ruler: Ruler, top: float) -> list[Spec]:
         {
             "type": "scatter",
             "mode": "lines",
-            "name": "Long pause",
+            "name": "Longest pauses",
             "x": [at for at in pauses["at"] for _ in heights],
             "y": list(heights) * pauses.height,
             "line": {"color": style.GREY, "width": 1, "dash": "dot"},
@@ -206,7 +207,7 @@ def _models(main: pl.DataFrame, ruler: Ruler) -> Spec:
         .with_columns(length=pl.col("at").shift(-1).fill_null(ruler.start + ruler.slot * ruler.slots) - pl.col("at"))
         .collect()
     )
-    hues = dict(zip(runs["model"].unique(maintain_order=True), (style.GREY, style.VIOLET, style.GREEN), strict=False))
+    hues = dict(zip(runs["model"].unique(maintain_order=True), cycle(_MODEL_COLOURS)))
     return {
         "type": "bar",
         "orientation": "h",
@@ -216,10 +217,10 @@ def _models(main: pl.DataFrame, ruler: Ruler) -> Spec:
         "y": [0] * runs.height,
         "width": 1,
         "marker": {
-            "color": [style.faded(hues.get(model, style.RED), 0.26) for model in runs["model"]],
+            "color": [style.faded(hues[model], 0.26) for model in runs["model"]],
             "line": {"width": 1},
         },
-        "text": [style.label(model, 32) for model in runs["model"]],
+        "text": [style.label(short_name(model), 32) for model in runs["model"]],
         "textposition": "inside",
         "insidetextanchor": "middle",
         "textangle": 0,
@@ -238,9 +239,13 @@ def _panels(height: int, top: float, subagents: pl.DataFrame) -> Spec:
     models_end = _MAIN_HEIGHT + _MODELS_HEIGHT
     panels = {
         "yaxis": {**tokens, "domain": domain(0, _MAIN_HEIGHT), "range": [0, top], "title": {"text": "Prompt tokens"}},
-        "yaxis2": {"domain": domain(_MAIN_HEIGHT + 2, models_end), "range": [-0.5, 0.5], "visible": False},
+        "yaxis2": {
+            "domain": domain(_MAIN_HEIGHT + 2, models_end),
+            "range": [-0.5, 0.5],
+            "visible": False,
+            "fixedrange": True,
+        },
     }
-    panels["yaxis2"]["fixedrange"] = True
     if subagents.height:
         panels["yaxis3"] = {**tokens, "domain": domain(models_end + 16, height), "nticks": 3}
         panels["yaxis3"] |= {"range": [0, max(*subagents["size"], 1) * _HEADROOM], "title": {"text": "Subagents"}}
@@ -264,7 +269,7 @@ def _hover(request: Mapping[str, Any]) -> str:
     read, written, uncached = (units.tokens(request[f"{layer}_tokens"]) for layer in _LAYERS)
     cost = "unpriced" if request["cost_usd"] is None else units.dollars(request["cost_usd"])
     idle = request["idle_seconds"] or 0
-    is_plain_miss = request["lost_tokens"] or request["cause"] != "compaction"
+    miss = describe(request) if request["lost_tokens"] else []
     return style.hover(
         f"Request {request['number']:,} · {cost}",
         request["time"] + (f", after {units.duration(idle)} idle" if idle > FIVE_MINUTES else ""),
@@ -272,7 +277,7 @@ def _hover(request: Mapping[str, Any]) -> str:
         None if request["is_main"] else f"Subagent: {request['agent']}",
         None if request["role"] == "conversation" else f"Role: {request['role']}",
         f"{read} read, {written} written, {uncached} uncached, {units.tokens(request['output_tokens'])} out",
-        *(describe(request) if is_plain_miss else ["Follows a compaction"]),
+        *(miss or ["Follows a compaction"] * request["is_compacted"]),
     )
 
 
@@ -292,8 +297,8 @@ def _finding(requests: pl.DataFrame) -> str:
 def _explanation(requests: pl.DataFrame, sessions: int, is_reduced: bool) -> str:
     sentences = {
         f"The costliest of {sessions:,} sessions.": sessions > 1,
-        "Each bar is one request’s prompt; the less of it is blue, the more it cost.": True,
+        "Each bar is one request’s prompt. A miss pays again for what it could have read.": True,
         "This log sums each turn’s calls, so bars are not context sizes.": (requests["role"] == "turn").any(),
-        f"Where the {requests.height:,} requests crowd, one stands for its neighbours; every miss is marked.": is_reduced,
+        "Where requests crowd, one stands for its neighbours; every miss is marked.": is_reduced,
     }
     return " ".join(sentence for sentence, applies in sentences.items() if applies)

@@ -7,6 +7,9 @@ import polars as pl
 
 from sessionlens import units
 from sessionlens.analysis.bill import Bill
+from sessionlens.analysis.usage import MEASURES, totals, week_start
+from sessionlens.model import TOKEN_COLUMNS
+from sessionlens.pricing.models import short_name
 from sessionlens.render.figures import style
 from sessionlens.render.figures.coverage import NOTHING_PRICED, unpriced_notice
 from sessionlens.render.figures.style import Figure, Spec, Switch
@@ -22,7 +25,7 @@ _OTHER: Final = "Other"
 def cost_over_time(bill: Bill, period: Step | None = None, split: Split = "model") -> Figure:
     """Stacked bars of cost. With no period, a span of over three months goes by week."""
     step = period or _fitting_step(bill)
-    priced = bill.local.lazy().filter(pl.col("cost_usd").is_not_null()).with_columns(_first_day(step))
+    priced = bill.local.lazy().filter(pl.col("cost_usd").is_not_null()).with_columns(_first_day(bill, step))
     costs = (_by_kind(priced) if split == "kind" else _by_name(priced, split)).collect()
     costs = costs.filter(pl.col("usd") > 1e-9).with_columns(whole=pl.col("usd").sum().over("first_day"))
     if costs.is_empty():
@@ -39,8 +42,8 @@ def cost_over_time(bill: Bill, period: Step | None = None, split: Split = "model
     leader, leader_usd = ranking.row(0)
     peak_day, peak_usd = costs.sort("whole", "first_day").select("first_day", "whole").row(-1)
     return Figure(
-        f"{_name(peak_day, step)} cost the most, {units.dollars(peak_usd)}; "
-        f"{leader} is {units.percent(leader_usd / ranking['usd'].sum())} of the bill",
+        f"{leader} is {units.percent(leader_usd / ranking['usd'].sum())} of the bill. "
+        f"{_name(peak_day, step)} cost the most, {units.dollars(peak_usd)}",
         [_bars(name, colour, rows, step) for name, colour, rows in groups if rows.height],
         {
             "barmode": "stack",
@@ -58,22 +61,16 @@ def hit_rate(bill: Bill, period: Step | None = None) -> Figure:
     """The share of prompt tokens that were read from the cache."""
     step = period or _fitting_step(bill)
     rates = (
-        bill.local.lazy()
-        .filter(pl.col("cache_read_tokens").is_not_null())
-        .group_by(_first_day(step))
-        .agg(
-            read=pl.col("cache_read_tokens").sum(),
-            prompt=pl.sum_horizontal("input_tokens", "cache_read_tokens", "cache_write_tokens").sum(),
-        )
-        .filter(pl.col("prompt") > 0)
-        .with_columns(rate=pl.col("read") / pl.col("prompt"))
+        bill.local.group_by(_first_day(bill, step))
+        .agg(MEASURES)
+        .select("first_day", rate="hit_rate", prompt=pl.sum_horizontal(TOKEN_COLUMNS[:3]))
+        .drop_nulls("rate")
         .sort("first_day")
-        .collect()
     )
     if rates.is_empty():
         return Figure("No hit rate to draw: no request says how much it read from the cache")
 
-    overall = rates.select(pl.col("read").sum() / pl.col("prompt").sum()).item()
+    overall = totals(bill)["hit_rate"]
     worst_day, worst = rates.sort("rate", "first_day").select("first_day", "rate").row(0)
     trace = {
         "type": "scatter",
@@ -85,19 +82,19 @@ def hit_rate(bill: Bill, period: Step | None = None) -> Figure:
         "cliponaxis": False,
         "hoverinfo": "text",
         "hovertext": [
-            style.hover(_name(day, step), f"{units.percent(rate)} of {units.tokens(prompt)} prompt tokens")
+            style.hover(_name(day, step), f"{units.percent(rate)} of {units.tokens(prompt)} input tokens")
             for day, prompt, rate in rates.select("first_day", "prompt", "rate").iter_rows()
         ],
     }
     return Figure(
-        f"The cache served {units.percent(overall)} of prompt tokens"
-        + (f"; {_name(worst_day, step)} was lowest, at {units.percent(worst)}" if rates.height > 1 else ""),
+        f"The cache served {units.percent(overall)} of input"
+        + (f". {_name(worst_day, step)} was lowest, at {units.percent(worst)}" if rates.height > 1 else ""),
         [trace],
         {
             "xaxis": _day_axis(rates["first_day"], step),
             "yaxis": {**style.percent_axis(), "range": [max(0, worst - 0.05), 1]},
         },
-        f"Cache reads as a share of each {step}’s prompt tokens.",
+        f"Cache reads as a share of each {step}’s input tokens.",
         height=220,
     )
 
@@ -107,17 +104,20 @@ def _fitting_step(bill: Bill) -> Step:
     return "week" if (days or 0) > _MOST_DAYS else "day"
 
 
-def _first_day(step: Step) -> pl.Expr:
-    return pl.col("time").dt.date().dt.truncate("1w" if step == "week" else "1d").alias("first_day")
+def _first_day(bill: Bill, step: Step) -> pl.Expr:
+    day = pl.col("time").dt.date()
+    return (week_start(day, bill.settings.week_start) if step == "week" else day).alias("first_day")
 
 
 def _name(first_day: date, step: Step) -> str:
-    return f"{first_day:%G-W%V}" if step == "week" else f"{first_day:%a} {first_day.day} {first_day:%b}"
+    day = f"{first_day.day} {first_day:%b}"
+    return f"Week of {day}" if step == "week" else f"{first_day:%a} {day}"
 
 
 def _by_name(priced: pl.LazyFrame, column: str) -> pl.LazyFrame:
-    series = pl.col(column).cast(pl.String).fill_null(f"no {column}")
-    return priced.group_by("first_day", series=series).agg(usd=pl.col("cost_usd").sum())
+    costs = priced.group_by("first_day", series=column).agg(usd=pl.col("cost_usd").sum())
+    name = pl.col("series").map_elements(short_name, pl.String) if column == "model" else pl.col("series")
+    return costs.with_columns(name.fill_null(f"no {column}"))
 
 
 def _by_kind(priced: pl.LazyFrame) -> pl.LazyFrame:
