@@ -72,7 +72,7 @@ def test_no_box_of_the_flame_is_narrower_than_its_parts_and_names_stay_text(tmp_
     assert boxes.values[0] == usd(BILL)
     for box, width in zip(boxes.ids, boxes.values, strict=True):
         assert sum(part for parent, part in zip(boxes.parents, boxes.values, strict=True) if parent == box) <= width
-    assert "db/&lt;img src=x&gt;[red].sql" in boxes.labels
+    assert "db/&lt;img<br>src=x&gt;[red].sql" in boxes.labels
     assert not any("<img" in text for text in boxes.hovertext)
 
 

@@ -56,3 +56,14 @@ def test_a_request_that_only_polls_is_wasted_whole(tmp_path):
     # gpt-5.5, for a million: $0.50 read, $5 uncached, $30 of output.
     cost = 10_000 * 0.5e-6 + 200 * 5e-6 + 40 * 30e-6
     assert logs.wasted_work().rows() == [("polling", "write_stdin", 1, 10_200, usd(cost), "codex")]
+
+
+def test_a_subagent_in_between_hides_no_reread_and_its_own_read_is_none(tmp_path):
+    def delegate(log):
+        agent = log.subagent()
+        agent.prompt()
+        agent.reply(READ, write=3_000)
+        agent.reply(write=2_100)
+        log.idle(minutes=1)
+
+    assert [row[:3] for row in waste_of(tmp_path, READ, Call("Agent"), delegate, READ)] == [("reread", "cart.py", 1)]

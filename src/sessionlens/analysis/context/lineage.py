@@ -30,7 +30,8 @@ class Lineage:
 
     def ahead(self, values: pl.Series, kept: list[float]) -> pl.Series:
         """For each row, the sum of the values of the requests that descend from it, as far as they keep its tokens."""
-        within = self._within_runs(pl.col("value").shift(-1, fill_value=0).cum_sum(reverse=True), values)
+        so_far = values.cum_sum()
+        within = so_far.gather(self._tails).gather(self.run) - so_far
         totals = (within + values).gather(self.heads).to_list()
         beyond = [0.0] * len(totals)
         for run in reversed(self.order):
@@ -40,7 +41,8 @@ class Lineage:
 
     def held(self, added: pl.Series, kept: list[float]) -> pl.Series:
         """For each row, what is left of all that it and its ancestors added."""
-        within = self._within_runs(pl.col("value").cum_sum(), added)
+        so_far = added.cum_sum()
+        within = so_far - so_far.shift(fill_value=0).gather(self.heads).gather(self.run)
         totals = within.gather(self._tails).to_list()
         inherited = [0.0] * len(totals)
         for run in self.order:
@@ -51,9 +53,6 @@ class Lineage:
     def by_row(self, by_run: list[float]) -> pl.Series:
         """Each run's value, on each of its rows."""
         return pl.Series(by_run, dtype=pl.Float64).gather(self.run)
-
-    def _within_runs(self, running_sum: pl.Expr, values: pl.Series) -> pl.Series:
-        return pl.DataFrame({"run": self.run, "value": values}).select(running_sum.over("run")).to_series()
 
 
 def _parents_first(parents: list[int | None]) -> list[int]:

@@ -68,7 +68,7 @@ def _with_ancestors(bill: Bill) -> pl.DataFrame:
 def _linked(requests: pl.DataFrame) -> pl.DataFrame:
     """Thread by thread, so that most rows follow their `parent`. A row of many calls has no context, and no links."""
     is_aside = (pl.col("role") != "conversation") & pl.col("previous_id").is_null()
-    rows = requests.sort(pl.int_range(pl.len()).first().over("thread_id"), is_aside, maintain_order=True)
+    rows = requests.sort("thread_id", is_aside, maintain_order=True)
     rows = rows.with_row_index("row").with_columns(context=pl.col("context_tokens").fill_null(0).cast(pl.Float64))
     has_context = pl.col("context") > 0
     parents = rows.filter(has_context).select(previous_id="request_id", parent="row")

@@ -1,5 +1,6 @@
 """Where the dollars went, as a flame graph, and what a context held from request to request."""
 
+import textwrap
 from collections.abc import Iterator
 from typing import Final, NamedTuple
 
@@ -9,6 +10,7 @@ from sessionlens import units
 from sessionlens.analysis import context
 from sessionlens.analysis.bill import Bill
 from sessionlens.analysis.context.labels import DETAIL, KIND_LABEL, KIND_LABELS, PART, short_path
+from sessionlens.pricing.models import short_name
 from sessionlens.render.figures import style
 from sessionlens.render.figures.coverage import NOTHING_PRICED, unpriced_notice
 from sessionlens.render.figures.style import Figure, Spec
@@ -46,17 +48,17 @@ def flame(bill: Bill) -> Figure:
     if rows.is_empty():
         return Figure(NOTHING_PRICED)
     cost = float(rows["cost_usd"].sum())
+    models = {model: short_name(model) for model in rows.filter(kind="output")["name"]}
+    rows = rows.with_columns(pl.col("name").replace(models))
     rows = rows.select("kind", KIND_LABEL, PART, DETAIL, "tokens", "cost_usd")
     rows = rows.with_columns(short_path(pl.col("detail")))
-    root = _Box(
-        "bill", "", "The bill", cost, style.faded(style.GREY, 0.25), style.hover("The bill", units.dollars(cost))
-    )
+    root = _Box("bill", "", "The bill", cost, _lighter(style.GREY, 0.6), style.hover("The bill", units.dollars(cost)))
     boxes = [root, *_boxes(rows, root, 0, cost)]
     trace = {
         "type": "icicle",
         "ids": [box.id for box in boxes],
         "parents": [box.parent for box in boxes],
-        "labels": [style.label(box.name, 40) for box in boxes],
+        "labels": [_wrapped(box.name) for box in boxes],
         "text": [style.label(units.dollars(box.usd)) for box in boxes],
         # Plotly draws nothing if children come to more than their parent, so each level gives up a rounding error.
         "values": [box.usd * (1 - 1e-9 * box.id.count("/")) for box in boxes],
@@ -80,7 +82,7 @@ def flame(bill: Bill) -> Figure:
         {"uniformtext": {"minsize": 10, "mode": "hide"}},
         "Width is dollars, for putting something in and carrying it; the split within a step is an estimate. "
         f"Click a box to zoom. {unpriced_notice(bill.requests)}",
-        height=260,
+        height=300,
     )
 
 
@@ -96,6 +98,12 @@ def _boxes(rows: pl.DataFrame, parent: _Box, depth: int, bill_usd: float) -> Ite
         yield box
         if depth + 1 < len(_LEVELS):
             yield from _boxes(rows.filter(pl.col(level) == name), box, depth + 1, bill_usd)
+
+
+def _wrapped(name: str) -> str:
+    """A name on short lines, because a label that is wider than its box is hidden."""
+    lines = textwrap.wrap(name, 13, max_lines=3, placeholder="…", break_long_words=len(name) > 30)
+    return "<br>".join(map(style.label, lines))
 
 
 def _lighter(colour: str, whiteness: float) -> str:

@@ -15,10 +15,9 @@ _SCRIPTED_CALL = re.compile(r"\btools\.(\w{1,128})\(")
 _SCRIPTED_ARGUMENT = re.compile(
     r"""\b(cmd|command|chars|path)["']?\s*+:\s*+(?:("(?:[^"\\]|\\.)*+")|'([^']*+)'|`([^`]*+)`)?"""
 )
+_PATCH_HEADER = r"\*{3} (?:Add|Update|Delete) File: "
 # Inside a script or JSON, a patch's line ends are escaped.
-_PATCHED_FILE = re.compile(
-    r"""\n\*{3} (?:Add|Update|Delete) File: (.{1,300})|\\n\*{3} (?:Add|Update|Delete) File: ((?:[^\\\n"]|\\\\){1,300})"""
-)
+_PATCHED_FILE = re.compile(rf"""\n{_PATCH_HEADER}(.{{1,300}})|\\n{_PATCH_HEADER}((?:[^\\\n"]|\\\\){{1,300}})""")
 
 
 class Arguments(Record):
