@@ -58,8 +58,7 @@ def parse(jobs: Sequence[Job], with_items: bool, progress: Progress | None = Non
 
 @contextmanager
 def _workers(jobs: list[Job], with_items: bool) -> Iterator[Iterator[tuple[list[Job], Columns]]]:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    count = min(cores, _MOST_WORKERS, len(jobs), -(-sum(job.size for job in jobs) // _BYTES_PER_WORKER))
+    count = min(_cores(), _MOST_WORKERS, len(jobs), -(-sum(job.size for job in jobs) // _BYTES_PER_WORKER))
     if count < 2:
         yield _in_this_process(jobs, with_items)
         return
@@ -68,6 +67,10 @@ def _workers(jobs: list[Job], with_items: bool) -> Iterator[Iterator[tuple[list[
         for share in _shares(jobs, count):
             stack.enter_context(_worker(share, with_items, messages))
         yield _received(messages, count, with_items)
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _shares(jobs: list[Job], count: int) -> list[list[Job]]:

@@ -10,31 +10,81 @@ from sessionlens.sources import SOURCES
 
 class Cause(NamedTuple):
     label: str
+    meaning: str
     remedy: str
     """For any agent. A source may declare its own."""
     is_avoidable: bool = True
 
 
 CAUSES = {
-    "ttl_expired": Cause("TTL expiry", "Compact before a long break, or start a new session after it."),
-    "model_switch": Cause("Model switch", "Choose the model before the first prompt: each model has its own cache."),
-    "opusplan_toggle": Cause("opusplan", "Plan once and early, or keep one model for planning and for the work."),
-    "effort_change": Cause("Effort change", "Choose the effort level before the first prompt."),
-    "fast_mode": Cause("Fast mode", "Choose the speed before the first prompt."),
-    "mcp_change": Cause("MCP change", "Connect MCP servers before the first prompt."),
+    "ttl_expired": Cause(
+        "TTL expiry",
+        "The pause before the request outlasted the cache.",
+        "Compact before a long break, or start a new session after it.",
+    ),
+    "model_switch": Cause(
+        "Model switch",
+        "Another model served the request.",
+        "Choose the model before the first prompt: each model has its own cache.",
+    ),
+    "opusplan_toggle": Cause(
+        "opusplan",
+        "The model changed as plan mode was entered or left.",
+        "Plan once and early, or keep one model for planning and for the work.",
+    ),
+    "effort_change": Cause(
+        "Effort change",
+        "The effort level changed, on a model whose cache depends on it.",
+        "Choose the effort level before the first prompt.",
+    ),
+    "fast_mode": Cause("Fast mode", "The speed or service tier changed.", "Choose the speed before the first prompt."),
+    "mcp_change": Cause(
+        "MCP change",
+        "An MCP server whose tools are in the prefix came, went or changed.",
+        "Connect MCP servers before the first prompt.",
+    ),
     "tools_changed": Cause(
-        "Tools changed", "Keep the tool list the same through a session, and the client up to date."
+        "Tools changed",
+        "Other tool definitions changed.",
+        "Keep the tool list the same through a session, and the client up to date.",
     ),
-    "system_changed": Cause("System prompt", "Change settings that shape the system prompt between sessions."),
-    "client_upgrade": Cause("Client upgrade", "Finish or compact a long session before you upgrade."),
-    "resume": Cause("Resume", "Leave a long session running rather than exit and resume it."),
-    "compaction": Cause("Compaction", "None needed: a rebuild is expected after a compaction.", is_avoidable=False),
+    "system_changed": Cause(
+        "System prompt", "The system prompt changed.", "Change settings that shape the system prompt between sessions."
+    ),
+    "client_upgrade": Cause(
+        "Client upgrade",
+        "Another version of the client took the session over.",
+        "Finish or compact a long session before you upgrade.",
+    ),
+    "resume": Cause(
+        "Resume",
+        "The session was resumed or forked, and its prefix was built anew.",
+        "Leave a long session running rather than exit and resume it.",
+    ),
+    "compaction": Cause(
+        "Compaction",
+        "The history was summarised, or old tool results were cleared.",
+        "None needed: a rebuild is expected after a compaction.",
+        is_avoidable=False,
+    ),
     "history_rewritten": Cause(
-        "History edited", "Update the client, and look for hooks that add text, or many images."
+        "History edited",
+        "An earlier message changed.",
+        "Update the client, and look for hooks that add text, or many images.",
     ),
-    "reasoning_dropped": Cause("Reasoning dropped", "Use a newer model, which keeps its reasoning between turns."),
-    "cache_disabled": Cause("Cache off", "Turn caching on, and check that your gateway passes cache markers on."),
-    "unexplained": Cause("Unexplained", "None known: the log shows nothing that you did."),
+    "reasoning_dropped": Cause(
+        "Reasoning dropped",
+        "A new turn removed earlier reasoning from the prompt.",
+        "Use a newer model, which keeps its reasoning between turns.",
+    ),
+    "cache_disabled": Cause(
+        "Cache off",
+        "Nothing was read from the cache or written to it.",
+        "Turn caching on, and check that your gateway passes cache markers on.",
+    ),
+    "unexplained": Cause(
+        "Unexplained", "The log holds no evidence.", "None known: the log shows nothing that you did."
+    ),
 }
 
 CLUES: tuple[tuple[str, Callable[[Miss], Finding | None]], ...] = (
