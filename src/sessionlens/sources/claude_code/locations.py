@@ -1,4 +1,4 @@
-"""Where Claude Code and Claude Desktop keep transcripts."""
+"""Where Claude Code and Claude Desktop keep transcripts, and where the status line keeps limit readings."""
 
 import os
 import re
@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from sessionlens import places
 from sessionlens.errors import UnreadableError
 from sessionlens.sources.lines import read_head
 
@@ -28,6 +29,7 @@ def usual_folders() -> Iterator[Path]:
         yield Path(roaming, _DESKTOP)
     if local := os.environ.get("LOCALAPPDATA"):
         yield from Path(local).glob(f"Packages/*Claude*/LocalCache/Roaming/{_DESKTOP}")
+    yield places.readings_file()
 
 
 def subagent_files(transcript: Path) -> Iterator[Path]:

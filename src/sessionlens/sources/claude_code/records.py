@@ -136,6 +136,7 @@ class QuotaLimits(CamelRecord):
     status: str | None = None
     rate_limit_type: str | None = None
     resets_at: float | None = None
+    used_percent: float | None = None
 
 
 class WorktreeSession(CamelRecord):
@@ -175,6 +176,7 @@ class Line(CamelRecord):
     logical_parent_uuid: str | None = None
     compact_metadata: CompactMetadata | None = None
     is_api_error_message: bool | None = False
+    error: Raw = NOTHING
     quota_limits: QuotaLimits | None = None
     forked_from: Record | None = None
     request_session_id: str | None = None

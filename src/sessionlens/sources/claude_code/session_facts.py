@@ -1,13 +1,10 @@
-"""What a transcript says about its session as a whole: title, billing, the client's total and rejections."""
+"""What a transcript says about its session as a whole: title, billing, the client's total and limit readings."""
 
 import math
 
-from sessionlens.model import Billing, Instant, Reading, Session
+from sessionlens.model import Billing, Reading, Session
+from sessionlens.sources.claude_code import limits
 from sessionlens.sources.claude_code.records import Line
-from sessionlens.sources.lines import LATEST_INSTANT
-
-LIMIT_ID = "claude"
-_WINDOW_MINUTES = {"five_hour": 300, "seven_day": 10_080}
 
 
 class SessionFacts:
@@ -32,29 +29,15 @@ class SessionFacts:
                 self.billing = "metered"
             case "cost-state" if line.total_cost_usd is not None and math.isfinite(line.total_cost_usd):
                 self._cost_state = line
+            case "limit-reading" if reading := limits.status_reading(line):
+                self.readings.append(reading)
 
     def add_rejection(self, line: Line) -> None:
-        """Take in a request that was refused for a subscription's limit."""
-        quota = line.quota_limits
-        if not (quota and line.timestamp):
-            return
-        self.billing = "subscription"
-        kind = quota.rate_limit_type or ""
-        window = next((window for window in _WINDOW_MINUTES if kind.startswith(window)), "")
-        self.readings.append(
-            Reading(
-                time=Instant(line.timestamp.timestamp()),
-                # `seven_day_opus` and the like are limits of their own.
-                limit_id=LIMIT_ID + kind.removeprefix(window) if window else LIMIT_ID,
-                window_minutes=_WINDOW_MINUTES.get(window),
-                used_percent=100.0,
-                resets_at=Instant(quota.resets_at)
-                if quota.resets_at and 0 < quota.resets_at < LATEST_INSTANT
-                else None,
-                session_id=line.session_id,
-                rejected=True,
-            )
-        )
+        """Take in an API error, which may be a request refused for a subscription's limit."""
+        if reading := limits.rejection(line):
+            self.readings.append(reading)
+            if reading.used_percent:
+                self.billing = "subscription"
 
     def session(self, session_id: str) -> Session:
         session = Session(session_id, title=self._custom_title or self._title)
