@@ -59,7 +59,7 @@ def _steps(block: Steps, terminal: Terminal) -> Iterator[str]:
     for number, step in enumerate(block.steps, start=1):
         lead = "\n".join(_prose(step.lead, terminal, indent=indent))
         yield _stress_dollars(f"{number}.".ljust(indent) + lead[indent:], terminal)
-        yield from _prose(step.detail, terminal, "dim", indent)
+        yield from _prose(step.detail, terminal, indent=indent)
         for line in plain_lines(step.command) if step.command else []:
             yield (" " * indent + terminal.paint(line, "cyan")).rstrip()
 

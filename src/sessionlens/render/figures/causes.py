@@ -158,5 +158,7 @@ def _cliff_finding(requests: pl.DataFrame) -> str:
     expiries = requests.filter(pl.col("cause") == "ttl_expired")
     if expiries.is_empty():
         return f"The cache never expired; the longest pause was {units.duration(max(requests['idle_seconds']))}"
-    count, shortest = units.counted(expiries.height, "time"), units.duration(min(expiries["idle_seconds"]))
-    return f"The cache expired {count}, after {'a pause of' if expiries.height == 1 else 'as little as'} {shortest}"
+    shortest = units.duration(min(expiries["idle_seconds"]))
+    if expiries.height == 1:
+        return f"The cache expired once, after a pause of {shortest}"
+    return f"The cache expired in {expiries.height:,} pauses, the shortest {shortest}"

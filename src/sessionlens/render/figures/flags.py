@@ -18,6 +18,11 @@ _ANCHORS: Final = {"center": 0.5, "left": 0.0, "right": 1.0}
 _CLEARANCE: Final = 5
 
 
+def fits(text: str, share: float) -> bool:
+    """Whether a text has room in that share of a plot's width."""
+    return len(text) * _LETTER_WIDTH <= share * _PLOT_WIDTH
+
+
 @dataclass(frozen=True)
 class Flag:
     heading: str

@@ -56,7 +56,7 @@ _CAUSE_FAMILIES: Final = {
     RED: ("ttl_expired", "cache_disabled"),
     VIOLET: ("model_switch", "opusplan_toggle", "effort_change", "fast_mode"),
     GREEN: ("mcp_change", "tools_changed", "system_changed", "client_upgrade"),
-    PINK: ("resume", "history_rewritten", "reasoning_dropped"),
+    BLUE: ("resume", "history_rewritten", "reasoning_dropped"),
     GREY: ("unexplained", "compaction"),
 }
 CAUSE_MARKERS: Final[Mapping[str, Spec]] = {
@@ -95,12 +95,13 @@ class Figure:
         import plotly.graph_objects as go
 
         title, subtitle = textwrap.wrap(self.title, 80), textwrap.wrap(self.subtitle, 110)
-        heading_height = 34 + 21 * len(title) + 16 * len(subtitle)
+        heading_height = 44 + 21 * len(title) + 16 * len(subtitle)
+        margin = self.layout.get("margin", {})
         figure = go.Figure(list(self.traces), {**self.layout, "template": template(LIGHT)})
         return figure.update_layout(
             title={"text": "<br>".join(map(label, title)), "subtitle": {"text": "<br>".join(map(label, subtitle))}},
             height=heading_height + (self.height if self.traces else 20),
-            margin={"t": heading_height, "l": 16, "r": 24},
+            margin={"l": 16, "r": 24, **margin, "t": heading_height + margin.get("t", 0)},
             **({} if self.traces else {"xaxis_visible": False, "yaxis_visible": False}),
         )
 
@@ -151,6 +152,8 @@ def template(theme: Theme) -> Spec:
             "yref": "container",
             "yanchor": "bottom",
             "traceorder": "normal",
+            "xref": "container",
+            "maxheight": 600,
         },
         "hoverlabel": {
             "align": "left",
@@ -162,8 +165,9 @@ def template(theme: Theme) -> Spec:
         "xaxis": {**axis, "showgrid": False, "showline": True, "ticks": "outside", "ticklen": 4},
         "yaxis": {**axis, "ticklabelstandoff": 6},
     }
-    outlined = [{"marker": {"line": {"color": theme.paper}}}]
-    return {"layout": layout, "data": dict.fromkeys(("scatter", "bar", "icicle"), outlined)}
+    outlined: Spec = {"marker": {"line": {"color": theme.paper}}}
+    traces = {"scatter": [outlined], "icicle": [outlined], "bar": [{**outlined, "textfont": {"color": theme.ink}}]}
+    return {"layout": layout, "data": traces}
 
 
 def label(text: str, longest: int | None = None) -> str:

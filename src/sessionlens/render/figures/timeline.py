@@ -1,8 +1,7 @@
 """The session timeline: what each request read from the cache, wrote to it and sent uncached, with every miss."""
 
-from collections.abc import Mapping
 from itertools import cycle
-from typing import Any, Final
+from typing import Final
 
 import polars as pl
 
@@ -13,8 +12,9 @@ from sessionlens.misses.causes import CAUSES
 from sessionlens.model import FIVE_MINUTES, MAIN_AGENT, TOKEN_COLUMNS
 from sessionlens.pricing.models import short_name
 from sessionlens.render.figures import style
-from sessionlens.render.figures.flags import Flag, plant
-from sessionlens.render.figures.misses import IS_MISS, MISS_COLUMNS, describe, marker_traces
+from sessionlens.render.figures import timeline_words as words
+from sessionlens.render.figures.flags import Flag, fits, plant
+from sessionlens.render.figures.misses import IS_MISS, MISS_COLUMNS, marker_traces
 from sessionlens.render.figures.ruler import Axis, Ruler, position
 from sessionlens.render.figures.style import Figure, Spec, Switch
 
@@ -60,14 +60,13 @@ def timeline(bill: Bill, axis: Axis = "request") -> Figure:
         "margin": {"t": top_margin},
         "barmode": "stack",
         "bargap": 0,
-        "uniformtext": {"mode": "hide", "minsize": 11},
     }
     is_reduced = main_bars.height + subagent_bars.height < requests.height
     return Figure(
-        _finding(requests),
+        words.finding(requests),
         _one_legend_entry_each(traces),
         layout,
-        _explanation(requests, len(sessions), is_reduced),
+        words.explanation(requests, len(sessions), is_reduced),
         top_margin + height + _FOOT_HEIGHT,
         Switch("axis", _AXES, axis),
     )
@@ -86,7 +85,7 @@ def _measure(session: pl.DataFrame, events: pl.DataFrame, axis: Axis) -> pl.Data
             **{layer: (pl.col(f"{layer}_tokens") * (size / prompt)).fill_nan(0).fill_null(0) for layer in _LAYERS},
             at=position(axis),
             size=size,
-            is_main=pl.col("agent") == MAIN_AGENT,
+            is_main=(pl.col("agent") == MAIN_AGENT) | (pl.col("role") == "compaction"),
             is_compacted=pl.col("request_id").is_in(compacted.implode()),
         )
         .sort("at", "number")
@@ -125,7 +124,7 @@ def _stack(bars: pl.DataFrame, ruler: Ruler, panel: str) -> list[Spec]:
     ]
     # One unseen bar over the layers carries the hover label, so that the page holds each label once.
     cover = {"base": 0, "y": bars["size"].to_list(), "marker": {"opacity": 0}, "showlegend": False}
-    return [*layers, {**frame, **cover, "hoverinfo": "text", "hovertext": _hovers(bars)}]
+    return [*layers, {**frame, **cover, "hoverinfo": "text", "hovertext": words.hovers(bars)}]
 
 
 def _carried(bars: pl.DataFrame, ruler: Ruler) -> Spec:
@@ -148,7 +147,12 @@ def _carried(bars: pl.DataFrame, ruler: Ruler) -> Spec:
 
 def _markers(requests: pl.DataFrame, ruler: Ruler, panel: str) -> list[Spec]:
     def points(rows: pl.DataFrame) -> Spec:
-        return {"x": ruler.values(rows["x"]), "y": rows["size"].to_list(), "yaxis": panel, "hovertext": _hovers(rows)}
+        return {
+            "x": ruler.values(rows["x"]),
+            "y": rows["size"].to_list(),
+            "yaxis": panel,
+            "hovertext": words.hovers(rows),
+        }
 
     # A compaction is marked even where it lost too little to be a miss.
     marked = requests.filter(IS_MISS | pl.col("is_compacted")).with_columns(x=ruler.middle)
@@ -161,17 +165,15 @@ def _flags(main: pl.DataFrame, ruler: Ruler, top: float) -> list[Flag]:
     ranked = marked.sort("excess_usd", "lost_tokens", descending=True, nulls_last=True)
     ranked = ranked.sort(~pl.col("cause").is_first_distinct(), maintain_order=True).head(_MOST_FLAGS)
     return [
-        Flag(CAUSES[row["cause"] or "compaction"].label, _flag_note(row), x, ruler.across(row["x"]), row["size"] / top)
+        Flag(
+            CAUSES[row["cause"] or "compaction"].label,
+            words.flag_note(row),
+            x,
+            ruler.across(row["x"]),
+            row["size"] / top,
+        )
         for row, x in zip(ranked.iter_rows(named=True), ruler.values(ranked["x"]), strict=True)
     ]
-
-
-def _flag_note(request: Mapping[str, Any]) -> str:
-    if request["cause"] in (None, "compaction"):
-        return f"to {units.tokens(request['size'])}"
-    usd = request["excess_usd"]
-    price = f"{units.tokens(request['lost_tokens'])} lost" if usd is None else f"{units.dollars(usd)} extra"
-    return f"{price}, idle {units.duration(request['idle_seconds'])}" if request["cause"] == "ttl_expired" else price
 
 
 def _pauses(main: pl.DataFrame, ruler: Ruler, top: float) -> list[Spec]:
@@ -220,7 +222,10 @@ def _models(main: pl.DataFrame, ruler: Ruler) -> Spec:
             "color": [style.faded(hues[model], 0.26) for model in runs["model"]],
             "line": {"width": 1},
         },
-        "text": [style.label(short_name(model), 32) for model in runs["model"]],
+        "text": [
+            style.label(name) if fits(name, ruler.across(ruler.start + length)) else ""
+            for name, length in zip(map(short_name, runs["model"]), runs["length"], strict=True)
+        ],
         "textposition": "inside",
         "insidetextanchor": "middle",
         "textangle": 0,
@@ -258,47 +263,3 @@ def _one_legend_entry_each(traces: list[Spec]) -> list[Spec]:
     return [
         trace if names.index(names[at]) == at else {**trace, "showlegend": False} for at, trace in enumerate(traces)
     ]
-
-
-def _hovers(requests: pl.DataFrame) -> list[str]:
-    rows = requests.with_columns(pl.col("time").dt.to_string("%a %-d %b %H:%M:%S"))
-    return [_hover(request) for request in rows.iter_rows(named=True)]
-
-
-def _hover(request: Mapping[str, Any]) -> str:
-    read, written, uncached = (units.tokens(request[f"{layer}_tokens"]) for layer in _LAYERS)
-    cost = "unpriced" if request["cost_usd"] is None else units.dollars(request["cost_usd"])
-    idle = request["idle_seconds"] or 0
-    miss = describe(request) if request["lost_tokens"] else []
-    return style.hover(
-        f"Request {request['number']:,} · {cost}",
-        request["time"] + (f", after {units.duration(idle)} idle" if idle > FIVE_MINUTES else ""),
-        request["model"],
-        None if request["is_main"] else f"Subagent: {request['agent']}",
-        None if request["role"] == "conversation" else f"Role: {request['role']}",
-        f"{read} read, {written} written, {uncached} uncached, {units.tokens(request['output_tokens'])} out",
-        *(miss or ["Follows a compaction"] * request["is_compacted"]),
-    )
-
-
-def _finding(requests: pl.DataFrame) -> str:
-    if (requests["role"] == "turn").all():
-        return f"The largest turn sent {units.tokens(max(requests['size']))} prompt tokens"
-    peak = f"The context peaked at {units.tokens(max(requests.filter(pl.col('role') != 'turn')['size']))} tokens"
-    misses = requests.filter(pl.col("cause") != "compaction")
-    if misses.is_empty():
-        return f"{peak}, with no avoidable cache miss"
-    count = units.counted(misses.height, "avoidable miss", "avoidable misses")
-    if misses["excess_usd"].null_count():
-        return f"{peak}; {count} lost {units.tokens(float(misses['lost_tokens'].sum()))} from the cache"
-    return f"{peak}; {count} cost {units.dollars(float(misses['excess_usd'].sum()))} extra"
-
-
-def _explanation(requests: pl.DataFrame, sessions: int, is_reduced: bool) -> str:
-    sentences = {
-        f"The costliest of {sessions:,} sessions.": sessions > 1,
-        "Each bar is one request’s prompt. A miss pays again for what it could have read.": True,
-        "This log sums each turn’s calls, so bars are not context sizes.": (requests["role"] == "turn").any(),
-        "Where requests crowd, one stands for its neighbours; every miss is marked.": is_reduced,
-    }
-    return " ".join(sentence for sentence, applies in sentences.items() if applies)

@@ -41,9 +41,10 @@ def cost_over_time(bill: Bill, period: Step | None = None, split: Split = "model
 
     leader, leader_usd = ranking.row(0)
     peak_day, peak_usd = costs.sort("whole", "first_day").select("first_day", "whole").row(-1)
+    peak = f". {_name(peak_day, step)} cost the most, {units.dollars(peak_usd)}"
     return Figure(
-        f"{leader} is {units.percent(leader_usd / ranking['usd'].sum())} of the bill. "
-        f"{_name(peak_day, step)} cost the most, {units.dollars(peak_usd)}",
+        f"{leader} is {units.percent(leader_usd / ranking['usd'].sum())} of the bill"
+        + (peak if costs["first_day"].n_unique() > 1 else ""),
         [_bars(name, colour, rows, step) for name, colour, rows in groups if rows.height],
         {
             "barmode": "stack",

@@ -3,6 +3,7 @@
 const FIGURE_TEMPLATES = JSON.parse(document.getElementById("figure-templates").textContent);
 const PLOT_CONFIG = { displaylogo: false, modeBarButtons: [["resetScale2d", "toImage"]], doubleClick: "reset" };
 const ONE_LEGEND_ROW = 29;
+const SMALLEST_TEXT = 10;
 
 function drawCharts(theme, fixedWidth) {
   const shown = [...document.querySelectorAll(".plot")].filter((plot) => plot.offsetParent);
@@ -41,6 +42,9 @@ function hideCrowdedLabels(plot) {
       kept.some((other) => touch(text, other.text, 6) || touch(text, other.line, 1) || touch(line, other.text, 1));
     annotation.classList.toggle("crowded", isCrowded);
     if (!isCrowded) kept.push({ text, line });
+  }
+  for (const text of plot.querySelectorAll(".bartext")) {
+    text.classList.toggle("crowded", text.getBoundingClientRect().height < SMALLEST_TEXT);
   }
 }
 
