@@ -174,3 +174,11 @@ def test_the_backtest_predicts_from_the_first_half_alone(tmp_path):
     result = backtest(load(tmp_path, log).bill).row(0, named=True)
     # $6.00 at the first half's $0.50 would be 12 points, and it took 10.
     assert (result["predicted"], result["actual"], result["error"]) == approx((12, 10, 0.2))
+
+
+def test_requests_that_moved_nothing_stay_out_of_the_calibration(tmp_path):
+    log, keyed = climb(codex(), range(1, 7)), codex("09:10")
+    spend(keyed, 20)  # on an API key, which its log does not say
+    log.idle(minutes=10)
+    climb(log, range(7, 13))
+    assert load(tmp_path, log, keyed).limit_calibration()["usd_per_percent"].to_list() == approx([0.5])

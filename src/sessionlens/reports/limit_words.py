@@ -7,6 +7,7 @@ import polars as pl
 
 from sessionlens import units
 from sessionlens.analysis.bill import Bill
+from sessionlens.analysis.limits.membership import MAY_USE_LIMIT
 from sessionlens.analysis.limits.survey import survey
 from sessionlens.analysis.limits.tables import calibration
 from sessionlens.analysis.limits.windows import FIVE_HOURS, FULL, WEEK
@@ -26,7 +27,10 @@ def limit_share(bill: Bill) -> Callable[[float | None, str | None], str | None]:
         return lambda _usd, _source: None
     is_tight = (pl.col("high_usd_per_percent") <= _WIDEST_SPREAD * pl.col("low_usd_per_percent")).fill_null(True)
     is_general = ~pl.col("limit_id").str.contains("_", literal=True)
-    limits = calibration(bill).filter(is_tight, is_general).sort("window_minutes").to_dicts()
+    # Dollars that are partly metered, or partly other people's, are no share of this user's limit.
+    mixed = bill.requests.filter(~MAY_USE_LIMIT).select("source")
+    usable = calibration(bill).filter(is_tight, is_general).join(mixed, on="source", how="anti")
+    limits = usable.sort("window_minutes").to_dicts()
     sources = bill.requests["source"].unique()
 
     def phrase(usd: float | None, source: str | None) -> str | None:

@@ -26,7 +26,7 @@ _ACTIVITIES = {
     OTHER_WORK: "Other work",
     **{name: f"Cache miss: {cause.label}" for name, cause in CAUSES.items()},
 }
-_KINDS = {"filtered_out": "Outside the filters", "unexplained": "Unexplained"}
+_KINDS = {"filtered_out": "Outside the filters", "unexplained": "Unexplained (no request here)"}
 _NO_READINGS = (
     "These logs hold no limit readings. Codex logs them on a ChatGPT login. For Claude Code, set up "
     "`sessionlens statusline`, which records them, and run this command with no PATH."
@@ -46,8 +46,8 @@ def limits_report(bill: Bill, number: int = 1, by: str | None = None) -> Documen
         Chart("limits.filling", {"spent": spent}),
         *(table for key in ([by] if by else PART_KEYS) for table in _parts(spent, key, in_full=bool(by))),
         *_windows(listed, number),
-        *_calibration(bill),
-        common.notes(bill, *_remarks(spent)),
+        *_calibration(spent.selection),
+        common.notes(spent.selection, *_remarks(spent)),
     ]
     if window is None:
         first, last = spent.requests["time"][0], spent.requests["time"][-1]
@@ -73,7 +73,7 @@ def _headline(spent: Breakdown) -> Headline:
     metrics = [
         Metric("Peak", units.UNKNOWN if peak is None else points(peak), "of the limit"),
         Metric("Locked out", _clock(locked_out_at, window["opens_at"]) if locked_out_at else "no"),
-        Metric("Logged usage", units.dollars(window["cost_usd"]), common.price_basis(spent.bill)),
+        Metric("Logged usage", units.dollars(window["cost_usd"]), common.price_basis(spent.selection)),
         Metric("1% of this window", units.dollars(window["usd_per_percent"]), "by your own readings"),
     ]
     return Headline([_outcome(window), *_culprits(spent)], metrics)
@@ -111,7 +111,7 @@ def _culprits(spent: Breakdown) -> Iterator[str]:
     if unexplained := spent.window and spent.window["unexplained_percent"]:
         yield (
             f"{'About' if explained is not None else 'At least'} {points(unexplained)} of the limit is unexplained: "
-            "it went with no request here, as to another machine or the web app."
+            "no request here accounts for it. It may have gone to another machine or the web app."
         )
 
 
@@ -130,7 +130,7 @@ def _cautions(spent: Breakdown) -> Iterator[str]:
 def _parts(spent: Breakdown, by: str, in_full: bool) -> list[Block]:
     parts = spent.parts(by)
     logged = parts.filter(kind="logged")
-    if parts.is_empty() or (not in_full and by in ("agent", "model") and logged.height < 2):
+    if not in_full and by != "session" and logged.height < 2:
         return []
     parts = parts.with_columns(
         label=pl.coalesce(pl.col("kind").replace_strict(_KINDS, default=None), _labels(spent.bill, parts, by)),
@@ -190,11 +190,11 @@ def _windows(listed: pl.DataFrame, chosen: int) -> list[Block]:
     columns = [
         Column("window", "N", "count"),
         Column("limit", "Limit"),
+        Column("opens_at", "Opens", "time", optional=True),
         Column("resets_at", "Resets", "time"),
         Column("peak", "Peak", "percent"),
         Column("locked_out_at", "Locked out", "time"),
         Column("cost_usd", "Cost", "dollars", optional=True),
-        Column("opens_at", "Opens", "time", optional=True),
     ]
     note = "--window N explains another."
     if listed.height > shown.height:

@@ -1,21 +1,22 @@
 """Which requests count towards which window. One request counts towards a window of each limit that it draws on."""
 
-from typing import Literal
+from typing import Final, Literal
 
 import polars as pl
 
 from sessionlens.analysis.limits.windows import DRIFT, LIMIT
 
+MAY_USE_LIMIT: Final = (pl.col("billing") != "metered") & ~pl.col("is_export")
+"""An export carries no readings, and may be someone else's."""
 _TIME = pl.col("time")
 
 
 def members_of(windows: pl.DataFrame, readings: pl.DataFrame, requests: pl.DataFrame) -> pl.DataFrame:
     """`window_id` and `row`, the request's place in `requests`, with its `time` and `cost_usd`; in order of time."""
-    # An export carries no readings, and may be someone else's.
     own = (
         requests.select("source", "session_id", "model", "time", "cost_usd", "billing", "is_export")
         .with_row_index("row")
-        .filter(pl.col("billing") != "metered", ~pl.col("is_export"))
+        .filter(MAY_USE_LIMIT)
     )
     limits_read = _limits_read(readings, own)
     own = own.join(limits_read, on=["session_id", "model"], how="left", maintain_order="left")

@@ -67,10 +67,15 @@ class Breakdown:
         return weighed.with_columns(share_of_usage=share(_WEIGHT, _WEIGHT.sum()))
 
     @cached_property
+    def selection(self) -> Bill:
+        """The selected ones among those requests."""
+        return self.bill.where(pl.col("request_id").is_in(self.requests["request_id"].implode()))
+
+    @cached_property
     def activities(self) -> pl.DataFrame:
         """The selected requests, each split into a miss's avoidable cost and the rest, named in `activity`."""
         own = self.requests.filter("selected")
-        polls = polling_requests(self.bill.where(pl.col("request_id").is_in(own["request_id"].implode())))
+        polls = polling_requests(self.selection)
         missed = share(pl.col("avoidable_usd"), _COST).clip(0, 1).fill_null(0)
         rest = pl.when(pl.col("request_id").is_in(polls.implode())).then(pl.lit(POLLING)).otherwise(pl.lit(OTHER_WORK))
         amounts = pl.col("cost_usd", "share_of_usage")
@@ -81,7 +86,8 @@ class Breakdown:
         """The parts by one key, the largest first; then what the filters left out, and what is unexplained."""
         if by not in PART_KEYS:
             raise UsageError(f"A window cannot be split by {by!r}. Use one of: {', '.join(PART_KEYS)}.")
-        measures = (pl.len().cast(pl.Int64).alias("requests"), known_sum("cost_usd"), known_sum("share_of_usage"))
+        whole_share = known_sum("share_of_usage").round(12)  # so that all of it is 1, and not a hair less
+        measures = (pl.len().cast(pl.Int64).alias("requests"), known_sum("cost_usd"), whole_share)
         own = self.activities if by == "activity" else self.requests.filter("selected")
         used = own.group_by(name="session_id" if by == "session" else by).agg(measures)
         others = self.requests.filter(~pl.col("selected")).select(measures).filter(pl.col("requests") > 0)

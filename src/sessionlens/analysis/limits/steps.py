@@ -55,7 +55,10 @@ def with_samples(steps: pl.DataFrame) -> pl.DataFrame:
     worth = pl.when(is_whole, _COST > 0).then(_COST / _RISE)
     typical = pl.when(worth.count() >= FEWEST_STEPS).then(worth.median())
     rough = steps.with_columns(usd_per_percent=pl.coalesce(typical.over("window_id"), typical.over(LIMIT)))
-    is_sample = is_whole & (pl.col("unexplained_percent") == 0) & pl.col("usd_per_percent").is_not_null()
+    # Requests that left the percentage all but still, now and at the next step, were paid for in some other way.
+    shown = _RISE + _RISE.shift(-1, fill_value=FULL).over("window_id")
+    has_moved = _COST / pl.col("usd_per_percent") <= _ROUNDING_POINTS + _LEEWAY * shown
+    is_sample = (is_whole & (pl.col("unexplained_percent") == 0) & has_moved).fill_null(False)
     return with_unexplained(rough).with_columns(is_sample=is_sample).drop("usd_per_percent", "unexplained_percent")
 
 

@@ -7,7 +7,7 @@ import polars as pl
 
 from sessionlens.analysis.bill import Bill
 from sessionlens.analysis.limits.calibration import window_rates
-from sessionlens.analysis.limits.membership import members_of
+from sessionlens.analysis.limits.membership import MAY_USE_LIMIT, members_of
 from sessionlens.analysis.limits.steps import steps_of, with_samples, with_unexplained
 from sessionlens.analysis.limits.windows import in_windows, windows_of
 
@@ -48,7 +48,7 @@ class Survey:
     @cached_property
     def lone_sources(self) -> list[str]:
         """Sources of which one session was read. Use by any session beside it cannot be told from its own."""
-        sessions = self._requests.group_by("source").agg(pl.col("session_id").n_unique())
+        sessions = self._requests.filter(MAY_USE_LIMIT).group_by("source").agg(pl.col("session_id").n_unique())
         return sessions.filter(pl.col("session_id") == 1)["source"].to_list()
 
 

@@ -6,6 +6,7 @@ import polars as pl
 
 from sessionlens.analysis.bill import Bill
 from sessionlens.analysis.limits.calibration import SHELF_LIFE, calibrate
+from sessionlens.analysis.limits.membership import MAY_USE_LIMIT
 from sessionlens.analysis.limits.survey import survey
 from sessionlens.analysis.limits.windows import LIMIT
 from sessionlens.analysis.usage import known_sum
@@ -83,7 +84,7 @@ def calibration(bill: Bill) -> pl.DataFrame:
     With `is_floor`, only one session was read, so a point may be worth more.
     """
     found = survey(bill)
-    ends = bill.requests.filter(pl.col("billing") != "metered").group_by("source").agg(end=pl.col("time").max())
+    ends = bill.requests.filter(MAY_USE_LIMIT).group_by("source").agg(end=pl.col("time").max())
     recent = found.steps.join(ends, on="source", maintain_order="left").filter(
         (pl.col("time") - pl.col("end")).abs() <= SHELF_LIFE
     )

@@ -1,5 +1,6 @@
 """How a limit window filled."""
 
+from datetime import timedelta
 from typing import Final
 
 import polars as pl
@@ -35,6 +36,7 @@ def filling(spent: Breakdown) -> Figure:
     else:
         return Figure("Nothing to draw: there are no readings or requests in this window")
 
+    line = pl.concat([line.head(1).with_columns(pl.col("time") - timedelta(seconds=1), level=0.0), line])
     lockout = window and window["locked_out_at"]
     layout: Spec = {
         "showlegend": True,
