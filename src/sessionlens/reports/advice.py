@@ -1,12 +1,54 @@
-"""What to do next, as blocks for the session report and the overview."""
+"""What to do next: the top of the advice for a session report or an overview, or all of it."""
+
+from collections.abc import Mapping
+from typing import Any
 
 from sessionlens import units
+from sessionlens.analysis.advice import SHOWN, Advice, advise
 from sessionlens.analysis.bill import Bill
-from sessionlens.analysis.misses import by_cause
-from sessionlens.reports.document import Block, Step, Steps
+from sessionlens.reports import common
+from sessionlens.reports.document import Block, Document, Paragraph, Step, Steps
+from sessionlens.sources import SOURCES
 
 
 def advice_blocks(bill: Bill) -> list[Block]:
-    causes = [cause for cause in by_cause(bill).iter_rows(named=True) if cause["avoidable_usd"]]
-    steps = [Step(f"{units.dollars(cause['avoidable_usd'])}, {cause['label']}:", cause["remedy"]) for cause in causes]
-    return [Steps("Do this next", steps[:3])] if steps else []
+    return _blocks(bill, advise(bill), SHOWN)
+
+
+def advice_report(bill: Bill) -> Document:
+    advice = advise(bill)
+    nothing = Paragraph("No change would save enough to be worth making, or your recent logs show it already made.")
+    blocks = _blocks(bill, advice, advice.rows.height) or [
+        common.no_data(bill) if bill.requests.is_empty() else nothing
+    ]
+    return Document("What to change", [*blocks, common.notes(bill)], advice.rows, common.span(bill))
+
+
+def _blocks(bill: Bill, advice: Advice, count: int) -> list[Block]:
+    shown = advice.rows.head(count)
+    if shown.is_empty():
+        return []
+    names_agent = bill.requests["source"].n_unique() > 1
+    remarks = []
+    replayed = [str(number) for number, is_estimate in enumerate(shown["is_estimate"], start=1) if not is_estimate]
+    if len(replayed) > 1:
+        which = "these" if len(replayed) == shown.height else f"{', '.join(replayed[:-1])} and {replayed[-1]}"
+        usd = advice.combined_usd(count)
+        remarks.append(
+            f"Replayed together, {which} save {units.dollars(usd)}, {units.percent(usd / advice.bill_usd)} of the bill."
+        )
+    if rest := advice.rows.height - shown.height:
+        remarks.append(f"For {rest} more: sessionlens whatif --advice")
+    steps = Steps("Do this next", [_step(row, names_agent) for row in shown.iter_rows(named=True)])
+    return [steps, Paragraph(" ".join(remarks))] if remarks else [steps]
+
+
+def _step(row: Mapping[str, Any], names_agent: bool) -> Step:
+    agent = f" ({SOURCES[row['source']].title})" if names_agent and row["source"] in SOURCES else ""
+    saving = f"{'about ' * row['is_estimate']}{units.dollars(row['saving_usd'])}"
+    risk = "Free" if row["is_free"] else "May hurt quality"
+    return Step(
+        f"{row['title']}{agent}: saves {saving}, {units.percent(row['share_of_bill'])} of the bill.",
+        f"{row['evidence']} {risk}; takes effect {row['takes_effect']}.",
+        row["action"],
+    )

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 
 from sessionlens.model import Event, Item, Problem, Reading, Request, Session
+from sessionlens.sources.playbook import Playbook
 
 if TYPE_CHECKING:
     import polars as pl
@@ -58,3 +59,5 @@ class Source(Struct, frozen=True, kw_only=True):
     """What its logs leave out, said once under a report."""
     remedies: Mapping[str, str] = {}
     """By cause of a miss, this agent's own command or setting, in place of the general remedy."""
+    playbook: Playbook = Playbook()
+    """Its exact settings and commands for each piece of advice."""

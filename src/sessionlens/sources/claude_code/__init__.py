@@ -7,6 +7,7 @@ input counts are disjoint. Titles, recaps and, in most versions, compaction are 
 import re
 
 from sessionlens.sources.claude_code import locations
+from sessionlens.sources.claude_code.playbook import PLAYBOOK
 from sessionlens.sources.claude_code.transcript import read
 from sessionlens.sources.source import Source
 
@@ -40,4 +41,5 @@ SOURCE = Source(
         "resume": "Leave a long session running rather than exit it. From 2.1.267 a resume keeps the cache.",
         "cache_disabled": "Unset DISABLE_PROMPT_CACHING, and check that your gateway passes cache_control on.",
     },
+    playbook=PLAYBOOK,
 )

@@ -7,6 +7,7 @@ repeat, running totals reset, and an older fork replays its parent's counts as i
 import re
 
 from sessionlens.sources.codex import locations
+from sessionlens.sources.codex.playbook import PLAYBOOK
 from sessionlens.sources.codex.rollout import read
 from sessionlens.sources.source import Source
 
@@ -34,4 +35,5 @@ SOURCE = Source(
         "resume": "A fork starts with a cold cache: fork early, or give a subagent a brief in place of the history.",
         "reasoning_dropped": "Models from GPT-5.6 on keep earlier reasoning, and with it the cache.",
     },
+    playbook=PLAYBOOK,
 )

@@ -1,0 +1,120 @@
+"""When the conversation is compacted or cleared."""
+
+from collections.abc import Iterator
+
+import polars as pl
+
+from sessionlens import units
+from sessionlens.analysis.advice.habits import Habits
+from sessionlens.analysis.advice.tip import Tip
+from sessionlens.analysis.whatif.cache import expires
+from sessionlens.analysis.whatif.ranking import COMPACTION_POINTS
+from sessionlens.analysis.whatif.scenario import Scenario
+from sessionlens.analysis.whatif.tape import IS_MAIN, PREFIX
+from sessionlens.model import ONE_HOUR
+
+_NEARLY_AS_GOOD = 0.75
+"""Each compaction risks losing something, so a later point is preferred if it keeps this share of the best saving."""
+_LEAST_PEAK_OVER_POINT = 1.25
+_OVERNIGHT = 8 * ONE_HOUR
+_LEAST_REPEATS = 3
+_NOTES_TOKENS = 2000
+_ROOMY_TOKENS = 100_000
+"""Below this, a compaction was not asked for because the context was full."""
+_BEFORE = pl.col("previous_context_tokens")
+_WRITE_RATE = (
+    pl.when("writes")
+    .then(
+        pl.col("cache_write_rate") + pl.col("share_1h") * (pl.col("cache_write_1h_rate") - pl.col("cache_write_rate"))
+    )
+    .otherwise("input_rate")
+)
+
+
+def compaction_point(habits: Habits) -> Iterator[Tip]:
+    contexts = habits.tape.filter("selected", "in_sequence")["context"]
+    peak = contexts.to_frame().max().item() or 0
+    points = [point for point in COMPACTION_POINTS if point * _LEAST_PEAK_OVER_POINT < peak]
+    savings = {point: saving for point in points if (saving := habits.saving(Scenario(compact_at=point)))}
+    if not savings:
+        return
+    best = max(saving.usd for saving in savings.values())
+    point = max(point for point, saving in savings.items() if saving.usd >= _NEARLY_AS_GOOD * best)
+    evidence = (
+        f"{units.counted(int((contexts > point).sum()), 'request')} carried more, up to {units.tokens(peak)}. "
+        f"This pays for {units.counted(savings[point].added_compactions, 'more compaction')}."
+    )
+    fields = {"setting": point + habits.playbook.compaction_margin_tokens}
+    action = f"Compact when the context passes {units.tokens(point)} tokens"
+    yield Tip(
+        "compact-earlier", f"Compact at {units.tokens(point)} tokens", savings[point], evidence, False, action, fields
+    )
+
+
+def long_breaks(habits: Habits) -> Iterator[Tip]:
+    breaks = habits.tape.filter(
+        "selected", "opens_turn", IS_MAIN, pl.col("idle_seconds") > ONE_HOUR, ~pl.col("compacted")
+    )
+
+    def evidence(pauses: pl.DataFrame, length: str) -> str:
+        sizes = pauses["previous_context_tokens"].to_frame().max().item()
+        up_to = "up to " if pauses.height > 1 else ""
+        return (
+            f"After {units.counted(pauses.height, 'break')} of over {length} you carried on with "
+            f"{up_to}{units.tokens(sizes)} tokens of context."
+        )
+
+    if breaks.height and (saving := habits.saving(Scenario(compact_before=ONE_HOUR))):
+        title, action = "Compact before a long break", "Compact while the cache is still warm"
+        yield Tip("compact-before-breaks", title, saving, evidence(breaks, "an hour"), action=action, topic="breaks")
+    nights = breaks.filter(pl.col("idle_seconds") > _OVERNIGHT)
+    if nights.height and (saving := habits.saving(Scenario(clear_after=_OVERNIGHT))):
+        title, action = "Start each day's task in a new session", "Start a new session"
+        yield Tip("one-task-per-session", title, saving, evidence(nights, "8 hours"), action=action, topic="breaks")
+
+
+def cold_compactions(habits: Habits) -> Iterator[Tip]:
+    """A summary call on an expired cache pays for the whole history. Most clients do not log that call.
+
+    The log does not time a compaction. But if the next request read anything after a pause that the cache could not
+    survive, the summary call had just warmed it.
+    """
+    is_logged = pl.col("role") == "compaction"
+    was_cold = expires(pl.col("lifetime_seconds").clip(ONE_HOUR * ~pl.col("caches_on_request")))
+    logged = is_logged & (pl.col("cause") == "ttl_expired")
+    unlogged = pl.col("compacted") & was_cold & (pl.col("read") > 0) & ~is_logged.any().over("session_id")
+    premium = _BEFORE * (pl.col("input_rate") - pl.col("cache_read_rate"))
+    if saving := habits.estimate(pl.when(logged).then("excess_usd").when(unlogged).then(premium)):
+        evidence = (
+            f"{units.counted(int(habits.total(logged | unlogged)), 'compaction')} came after the cache had expired, and "
+            f"paid in full for {units.tokens(habits.total(_BEFORE * (logged | unlogged)))} tokens."
+        )
+        if habits.total(unlogged):
+            evidence += " The log leaves that call out, so it is on top of the bill."
+        yield Tip("compact-while-warm", "Compact before a break, not after it", saving, evidence, is_free=True)
+
+
+def needless_compactions(habits: Habits) -> Iterator[Tip]:
+    if not habits.tape["compacted"].any():
+        return
+    rebuild, compacted = habits.replayer.rebuild, pl.col("compacted") & pl.col("in_sequence")
+    restored = pl.col("context") - PREFIX + rebuild.reread_tokens
+
+    is_repeat = compacted & (compacted.sum().over("run") >= _LEAST_REPEATS)
+    if saving := habits.estimate(is_repeat * (restored - _NOTES_TOKENS).clip(0) * _WRITE_RATE):
+        size = units.tokens(rebuild.kept_tokens + rebuild.reread_tokens)
+        evidence = (
+            f"{units.counted(int(habits.total(is_repeat)), 'compaction')} each brought back about {size} tokens, "
+            f"where notes would take {units.tokens(_NOTES_TOKENS)}."
+        )
+        yield Tip("state-in-files", "Keep state in a file, and compact less", saving, evidence)
+
+    by_hand = habits.bill.events.filter(kind="compaction", detail="manual")["request_id"]
+    is_early = compacted & pl.col("request_id").is_in(by_hand.implode()) & (_BEFORE < _ROOMY_TOKENS)
+    summary_call = _BEFORE * pl.col("cache_read_rate") + rebuild.summary_tokens * pl.col("output_rate")
+    if saving := habits.estimate(is_early * (summary_call + restored * _WRITE_RATE)):
+        evidence = (
+            f"You ran {units.counted(int(habits.total(is_early)), 'compaction')} with room to spare. If that was to "
+            "drop a dead end, a rewind does so with no summary call and no rebuild."
+        )
+        yield Tip("rewind", "Rewind out of a dead end", saving, evidence)

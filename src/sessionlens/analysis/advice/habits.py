@@ -1,0 +1,106 @@
+"""How one agent was used: what the rules look at, and how they put a price on a change."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import timedelta
+from functools import cached_property
+
+import polars as pl
+
+from sessionlens.analysis.advice.tip import Saving
+from sessionlens.analysis.bill import Bill
+from sessionlens.analysis.context import polling_requests
+from sessionlens.analysis.whatif.replay import IS_ADDED, SAVING, Replayer, costs_of_items
+from sessionlens.analysis.whatif.scenario import Cut, Scenario
+from sessionlens.analysis.whatif.tape import tape_of
+from sessionlens.sources import SOURCES
+from sessionlens.sources.playbook import Playbook, version_key
+
+LEAST_SAVING_USD = 0.10
+LEAST_SAVING_SHARE = 0.02
+"""Of what was spent on that agent."""
+_RECENT_SPAN = timedelta(days=7)
+_RECENT_SESSIONS = 10
+
+
+class Habits:
+    """One agent's selected requests, beside its user's recent ones, which show whether a change is still needed."""
+
+    def __init__(self, source: str, replayer: Replayer, bill: Bill) -> None:
+        self.source, self.replayer, self.bill = source, replayer, bill
+        self.playbook = SOURCES[source].playbook if source in SOURCES else Playbook()
+        self.tape = replayer.tape
+        self.least_usd = max(LEAST_SAVING_USD, LEAST_SAVING_SHARE * self.total("actual_usd"))
+
+    def total(self, value: pl.Expr | str) -> float:
+        """A sum over the selected requests."""
+        column = pl.col(value) if isinstance(value, str) else value
+        return float(self.tape.select(column.filter("selected").sum()).item())
+
+    def latest(self, column: str, condition: pl.Expr | bool = True) -> list[str | int]:
+        """The newest value of a column, for each person who has one."""
+        known = self.tape.select("person", "start", pl.when(condition).then(column)).drop_nulls(column)
+        return known.group_by("person").agg(pl.col(column).get(pl.col("start").arg_max()))[column].to_list()
+
+    @cached_property
+    def version(self) -> str | None:
+        """The client version now in use; in a team, the oldest such."""
+        return min(map(str, self.latest("version")), key=version_key, default=None)
+
+    @cached_property
+    def misses(self) -> pl.DataFrame:
+        return self.tape.filter("selected", pl.col("cause").is_not_null())
+
+    def saving(self, scenario: Scenario, overhead_usd: float = 0.0) -> Saving | None:
+        """What a replay saves, if that is worth saying and would still be saved on the recent sessions."""
+        replayed = self.replayer.replay(scenario)
+        saving = self.estimate(SAVING, replayed, overhead_usd)
+        added = replayed.select((IS_ADDED & pl.col("selected")).sum()).item() if scenario.resets_context else 0
+        return saving and Saving(saving.usd, scenario, overhead_usd, added)
+
+    def estimate(self, usd: pl.Expr, rows: pl.DataFrame | None = None, overhead_usd: float = 0.0) -> Saving | None:
+        """The same test, for a saving that is given request by request."""
+        sums = (usd.filter(flag).sum().alias(flag) for flag in ("selected", "is_recent"))
+        selected, recent = (self.tape if rows is None else rows).select(sums).row(0)
+        net = selected - overhead_usd
+        return Saving(net) if net >= self.least_usd and recent > 1e-9 else None
+
+    def saving_by(self, cut: Cut, overhead_usd: float = 0.0) -> Saving | None:
+        """What leaving content out saves. What that content cost is near enough to spare most replays."""
+        at_stake = self.replayer.items.select((cut.tokens / pl.col("tokens") * pl.col("cost_usd")).fill_nan(0).sum())
+        return self.saving(Scenario(cuts=(cut,)), overhead_usd) if at_stake.item() >= self.least_usd / 2 else None
+
+    def items_in(self, cut: Cut) -> pl.DataFrame:
+        """The selected items that a cut touches, the costliest first; or all of them, where those began earlier."""
+        touched = self.replayer.items.filter(cut.tokens > 0).sort("cost_usd", descending=True, nulls_last=True)
+        return touched.filter("selected") if touched["selected"].any() else touched
+
+
+def habits_of(bill: Bill) -> Iterator[Habits]:
+    """One for each agent on which enough was spent for a saving to matter."""
+    if bill.requests["cost_usd"].sum() < LEAST_SAVING_USD:
+        return
+    is_recent = pl.col("session_id").is_in(_recent_sessions(bill).implode())
+    selected = pl.lit(True) if bill.condition is None else bill.condition.fill_null(False)
+    is_narrower = bill.everything.select((is_recent & ~selected).any()).item()
+    wide = replace(bill, condition=selected | is_recent) if is_narrower else bill
+    item_costs = costs_of_items(wide)
+    is_poll = pl.col("request_id").is_in(polling_requests(wide).implode())
+    requests = wide.whole_sessions.with_columns(selected=selected)
+    for source in bill.requests["source"].unique().sort():
+        own = requests.filter(source=source)
+        if own["cost_usd"].filter(own["selected"]).sum() >= LEAST_SAVING_USD:
+            tape = tape_of(own, bill).with_columns(is_recent=is_recent, is_poll=is_poll)
+            yield Habits(source, Replayer(tape, bill.prices, item_costs), bill)
+
+
+def _recent_sessions(bill: Bill) -> pl.Series:
+    """Each person's last week of sessions with each agent, or last ten if those are more, in the selected projects."""
+    owner = ("source", "person")
+    sessions = bill.everything.group_by("session_id", *owner).agg(pl.col("time").max(), pl.col("project").first())
+    if bill.condition is not None:
+        scope = bill.requests.select(*owner, "project").unique()
+        sessions = sessions.join(scope, on=scope.columns, how="semi", nulls_equal=True)
+    time = pl.col("time")
+    is_recent = (time >= time.max() - _RECENT_SPAN) | (time.rank("min", descending=True) <= _RECENT_SESSIONS)
+    return sessions.filter(is_recent.over(owner))["session_id"]

@@ -1,0 +1,91 @@
+"""Which model does the work, and when it is changed."""
+
+import math
+from collections.abc import Iterator
+
+import polars as pl
+
+from sessionlens import units
+from sessionlens.analysis.advice.habits import Habits
+from sessionlens.analysis.advice.misses import rewrote, saving_without
+from sessionlens.analysis.advice.tip import Tip
+from sessionlens.analysis.whatif.models import resolve_model
+from sessionlens.analysis.whatif.replay import SAVING
+from sessionlens.analysis.whatif.scenario import Scenario
+from sessionlens.analysis.whatif.tape import IS_MAIN
+from sessionlens.misses.causes import remedy
+from sessionlens.pricing.models import short_name
+
+_IS_SWITCH = pl.col("cause") == "model_switch"
+_IS_TOGGLE = pl.col("cause") == "opusplan_toggle"
+
+
+def model_switches(habits: Habits) -> Iterator[Tip]:
+    if found := saving_without(habits, _IS_SWITCH):
+        saving, misses = found
+        evidence = rewrote(misses, "model switch", "model switches")
+        if requests := _break_even(habits):
+            evidence += f" Moving to the cheaper model paid off only after {units.counted(requests, 'request')}."
+        yield Tip(
+            "pin-model", "Choose the model at the start", saving, evidence, True, remedy("model_switch", habits.source)
+        )
+
+
+def _break_even(habits: Habits) -> int | None:
+    """For the median switch to a cheaper model, the requests of that size that it takes to earn its miss back."""
+
+    def per_request(lag: int) -> pl.Expr:
+        reading = pl.col("context").shift(lag) * pl.col("cache_read_rate").shift(lag)
+        return reading + pl.col("output_tokens").mean() * pl.col("output_rate").shift(lag)
+
+    gain = per_request(1) - per_request(0)
+    is_step_down = _IS_SWITCH & pl.col("selected") & ~pl.col("opens_run") & (gain > 0)
+    requests = habits.tape.select((pl.col("excess_usd") / gain).filter(is_step_down).median()).item()
+    return math.ceil(requests) if requests else None
+
+
+def plan_mode_toggles(habits: Habits) -> Iterator[Tip]:
+    if "opusplan_toggle" not in habits.misses["cause"]:
+        return
+    toggling = IS_MAIN & _IS_TOGGLE.any().over("thread_id")
+    dearest = habits.tape.filter(toggling).sort("output_rate", "start")["model"][-1]
+    if not (planner := resolve_model(dearest, habits.bill)):
+        return
+    pinned = habits.replayer.replay(Scenario(pin_model=planner)).filter(toggling)
+    toggles = rewrote(habits.misses.filter(_IS_TOGGLE), "plan-mode toggle")
+    if saving := habits.estimate(SAVING, pinned):
+        evidence = f"{toggles} That cost more than the cheaper model saved."
+        title = f"Use {short_name(planner)} throughout"
+        yield Tip("drop-opusplan", title, saving, evidence, is_free=True, fields={"model": planner})
+    elif found := saving_without(habits, _IS_TOGGLE):
+        gain = -pinned.select(SAVING.filter("selected").sum()).item()
+        verdict = f" Two models still saved {units.dollars(gain)} on {short_name(planner)} alone." if gain > 0 else ""
+        yield Tip("plan-early", "Plan once, while the context is small", found[0], toggles + verdict, is_free=True)
+
+
+def simple_subagents(habits: Habits) -> Iterator[Tip]:
+    """A type of subagent is simple if its logs show tool calls, and none that edits a file."""
+    runs = habits.tape.filter("selected", "in_sequence", ~IS_MAIN)
+    if runs["actual_usd"].sum() < habits.least_usd or not habits.playbook.editing_tools:
+        return
+    calls = habits.replayer.items.filter(~IS_MAIN, kind="tool_result")
+    edits = calls.group_by("agent").agg(edits=pl.col("name").is_in(habits.playbook.editing_tools).any())
+    simple = runs.filter(pl.col("agent").is_in(edits.filter(~pl.col("edits"))["agent"].implode()))
+    for model in filter(None, (resolve_model(family, habits.bill) for family in habits.playbook.cheaper_models)):
+        rate = max(
+            price.rates.output
+            for price in habits.bill.prices.prices
+            if price.model == model and price.tier == "standard" and not price.prompt_tokens_above
+        )
+        dearer = simple.filter(pl.col("output_rate") * 1e6 > 1.5 * rate)
+        spend = dearer.group_by("agent").agg(pl.col("actual_usd").sum()).sort(-pl.col("actual_usd"), "agent")
+        types = tuple(spend["agent"].head(3))
+        if types and (saving := habits.saving(Scenario(subagent_model=model, subagent_types=types))):
+            theirs = dearer.filter(pl.col("agent").is_in(types))
+            evidence = (
+                f"{units.counted(theirs['thread_id'].n_unique(), 'run')} of {', '.join(types)} edited no file, yet ran "
+                f"on {short_name(theirs['model'].mode().sort()[0])}."
+            )
+            fields = {"model": model, "agent": types[0] if len(types) == 1 else "<type>"}
+            yield Tip("subagent-model", f"Run simple subagents on {short_name(model)}", saving, evidence, fields=fields)
+            return

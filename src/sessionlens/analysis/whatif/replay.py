@@ -1,0 +1,118 @@
+"""Runs scenarios over one set of requests."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cache as remembered
+from functools import cached_property
+from typing import NamedTuple
+
+import polars as pl
+
+from sessionlens.analysis.bill import Bill
+from sessionlens.analysis.context import item_costs
+from sessionlens.analysis.whatif import cache, cuts
+from sessionlens.analysis.whatif.models import with_models
+from sessionlens.analysis.whatif.resets import ADDED_ROLE, Rebuild, measure_rebuild, with_resets
+from sessionlens.analysis.whatif.scenario import Scenario
+from sessionlens.analysis.whatif.tape import with_counts
+from sessionlens.pricing.columns import with_costs, with_rates
+from sessionlens.pricing.rates import PriceList
+
+SAVING = pl.col("actual_usd") - pl.col("replayed_usd")
+IS_ADDED = pl.col("role") == ADDED_ROLE
+IS_CHANGED = (SAVING.abs() > 1e-9) & ~IS_ADDED
+
+
+class Outcome(NamedTuple):
+    """One replay, summed over the selected requests. Dollars are None where none of them is priced."""
+
+    actual_usd: float | None
+    replayed_usd: float | None
+    changed_requests: int
+    added_compactions: int
+    unpriced_requests: int
+
+
+def costs_of_items(bill: Bill) -> Callable[[], pl.DataFrame]:
+    """The items of the whole sessions that a selection touches, profiled when first asked for."""
+    if bill.whole_sessions.height > bill.requests.height:
+        bill = replace(bill, condition=pl.col("session_id").is_in(bill.requests["session_id"].unique().implode()))
+    return remembered(lambda: item_costs(bill))
+
+
+class Replayer:
+    """Holds a tape, and what is measured on it once for all scenarios."""
+
+    def __init__(self, tape: pl.DataFrame, prices: PriceList, item_costs: Callable[[], pl.DataFrame]) -> None:
+        self.tape, self.prices, self._item_costs = tape, prices, item_costs
+
+    @cached_property
+    def rebuild(self) -> Rebuild:
+        return measure_rebuild(self.tape)
+
+    @cached_property
+    def items(self) -> pl.DataFrame:
+        """The items in the tape's contexts, each carried from `row` up to `end_row`."""
+        row = pl.col("row")
+
+        def next_row(starts: pl.Expr) -> pl.Expr:
+            return pl.when(starts).then(row).shift(-1).backward_fill().fill_null(pl.len())
+
+        places = self.tape.select(
+            *("request_id", "row", "selected", "project"),
+            run_end=next_row(pl.col("opens_run")),
+            turn_end=next_row(pl.col("opens_run") | pl.col("opens_turn")),
+        )
+        end = pl.min_horizontal(row + pl.col("requests_carried"), "run_end").cast(pl.UInt32)
+        return (
+            self._item_costs()
+            .join(places, on="request_id", maintain_order="left")
+            .with_columns(end_row=end, next_turn_row=pl.min_horizontal("turn_end", end).cast(pl.UInt32))
+        )
+
+    def replay(self, scenario: Scenario) -> pl.DataFrame:
+        """The tape under a scenario, with `actual_usd` and `replayed_usd`. Both are null for an unpriced request."""
+        tape = self.tape
+        moves_models = bool(scenario.pin_model or scenario.subagent_model)
+        if moves_models:
+            tape = with_models(tape, scenario, self.prices)
+        if scenario.warmed:
+            tape = cache.with_warmed(tape, scenario.warmed)
+        if scenario.ttl or scenario.subagent_ttl:
+            tape = cache.with_lifetimes(tape, scenario)
+        tape = self._with_less_context(tape, scenario)
+        if scenario.no_cache:
+            tape = cache.without_cache(tape)
+        tape = with_counts(tape)
+        if scenario.skipped:
+            tape = cache.without_requests(tape, scenario.skipped)
+        if moves_models or self._has_long_context_rates:
+            tape = with_rates(tape, self.prices)
+        replayed = pl.coalesce(pl.col("cost_usd") * pl.col("charge_factor"), "actual_usd")
+        return with_costs(tape).with_columns(replayed_usd=replayed)
+
+    def outcome(self, scenario: Scenario) -> Outcome:
+        selected, is_priced = pl.col("selected"), pl.col("actual_usd").is_not_null()
+        totals = self.replay(scenario).select(
+            pl.when((selected & is_priced).any()).then(pl.col("actual_usd", "replayed_usd").filter(selected).sum()),
+            changed=(selected & IS_CHANGED).sum(),
+            added=(selected & IS_ADDED).sum(),
+            unpriced=(selected & ~is_priced & ~IS_ADDED).sum(),
+        )
+        return Outcome(*totals.row(0))
+
+    def _with_less_context(self, tape: pl.DataFrame, scenario: Scenario) -> pl.DataFrame:
+        cap = [cuts.capped(pl.col("kind") == "tool_result", scenario.cap_output)] if scenario.cap_output else []
+        if all_cuts := [*scenario.cuts, *cap]:
+            tape = cuts.with_cuts(tape, self.items, all_cuts)
+        if scenario.trim_prefix:
+            tape = cuts.with_trimmed_prefix(tape, scenario.trim_prefix)
+        return with_resets(tape, scenario, self.rebuild) if scenario.resets_context else tape
+
+    @cached_property
+    def _has_long_context_rates(self) -> bool:
+        """Whether a smaller context could lower any request's rates. Otherwise the logged ones still hold."""
+        tiers = [price for price in self.prices.prices if price.prompt_tokens_above]
+        peaks = self.tape.group_by("model").agg(pl.col("context_tokens").max()).drop_nulls()
+        longest = [(self.prices.spelling(model).name, peak) for model, peak in peaks.iter_rows()]
+        return any(tier.model == name and tier.prompt_tokens_above < peak for name, peak in longest for tier in tiers)

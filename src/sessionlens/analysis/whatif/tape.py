@@ -1,0 +1,116 @@
+"""The requests in the form in which they are replayed.
+
+A replay changes two numbers of each request, `context` and `read`, and the counts follow from those at the end.
+"""
+
+import polars as pl
+
+from sessionlens.analysis.bill import Bill
+from sessionlens.model import MAIN_AGENT, ONE_HOUR, TOKEN_COLUMNS
+from sessionlens.pricing.columns import COST_PARTS, RATE_COLUMNS
+from sessionlens.reconcile.links import WRITE_LIFETIME
+
+_KEPT = (
+    *("request_id", "source", "session_id", "thread_id", "agent", "role", "project", "person", "version", "selected"),
+    *("opens_turn", "start", "model", "previous_model", "tier", "provider", "us_only", "web_searches"),
+    *TOKEN_COLUMNS,
+    *("cache_write_1h_tokens", "context_tokens", "previous_context_tokens", "reusable_tokens", "lost_tokens"),
+    *(
+        "idle_seconds",
+        "lifetime_seconds",
+        "follows_other_thread",
+        "cause",
+        "excess_usd",
+        "cache_read_usd",
+        "output_usd",
+    ),
+    *RATE_COLUMNS,
+)
+_PREFIX_EVENTS = ("mcp", "logged_mcp", "logged_tools", "logged_system", "logged_history", "api_label")
+
+IS_CONVERSATION = pl.col("role") == "conversation"
+IS_MAIN = pl.col("agent") == MAIN_AGENT
+PREFIX = pl.col("context").gather("prefix_row")
+"""A thread's fixed prefix, taken to be its smallest context."""
+
+
+def tape_of(requests: pl.DataFrame, bill: Bill) -> pl.DataFrame:
+    """Whole sessions with a `selected` column, each thread's conversation in one run of rows."""
+    row = pl.col("row")
+    written = pl.col("cache_write_tokens")
+    prompt = pl.col("input_tokens") + pl.col("cache_read_tokens") + written
+    listed = pl.sum_horizontal(COST_PARTS, ignore_nulls=False)
+    has_conversation = IS_CONVERSATION & pl.col("context_tokens").is_not_null()
+
+    def follows(events: pl.Series) -> pl.Expr:
+        return pl.col("request_id").is_in(bill.events["request_id"].filter(events).implode())
+
+    def differs(column: str) -> pl.Expr:
+        return (pl.col(column) != pl.col(f"previous_{column}")).fill_null(False)
+
+    kind, detail = bill.events["kind"], bill.events["detail"]
+    columns = requests.select(
+        *_KEPT,
+        actual_usd="cost_usd",
+        # What a vendor charged moves in proportion to the list price.
+        charge_factor=pl.when(listed > 0).then(pl.col("cost_usd") / listed),
+        charged_usd=pl.lit(None, pl.Float64),
+        context=pl.coalesce("context_tokens", prompt).cast(pl.Float64),
+        read=(pl.col("cache_read_tokens") - pl.col("reread_tokens")).cast(pl.Float64),
+        reread="reread_tokens",
+        later_unread=prompt - pl.col("reread_tokens") - pl.coalesce("context_tokens", prompt),
+        scale=1.0,
+        share_1h=pl.when(written > 0)
+        .then(pl.col("cache_write_1h_tokens") / written)
+        .otherwise((pl.col("lifetime_seconds") == ONE_HOUR).fill_null(False)),
+        write_lifetime=WRITE_LIFETIME,
+        compacted=follows((kind == "compaction") & detail.ne_missing("tool results")),
+        was_rebuilt=follows(kind.is_in(["compaction", "restart", "fork"]))
+        | pl.any_horizontal(map(differs, ("version", "effort", "tier"))),
+        prefix_changed=follows(kind.is_in(_PREFIX_EVENTS)),
+        switches_model=differs("model"),
+        in_sequence=has_conversation,
+        # Any other row is a run of its own.
+        run=pl.when(has_conversation)
+        .then(pl.int_range(pl.len()).first().over("thread_id"))
+        .otherwise(pl.int_range(pl.len()) + pl.len()),
+    )
+    on_request = [
+        model for model in requests["model"].drop_nulls().unique() if bill.prices.traits(model).caches_on_request
+    ]
+    caches_on_request = pl.col("model").is_in(on_request).fill_null(False)
+    return (
+        columns.sort("run", maintain_order=True)
+        .with_row_index("row")
+        .with_columns(
+            opens_run=pl.col("run").ne_missing(pl.col("run").shift()),
+            prefix_row=(row.first() + pl.col("context").fill_null(0).arg_min()).over("run"),
+            caches_on_request=caches_on_request,
+            writes=(written > 0) | (caches_on_request & (pl.col("cache_read_tokens") > 0)),
+        )
+    )
+
+
+def without(tape: pl.DataFrame, dropped: pl.Expr) -> pl.DataFrame:
+    """Take tokens out of the conversation. Those that the predecessor also lacked come out of what was read."""
+    gone = pl.col("dropped")
+    gone_before = pl.when("opens_run").then(0.0).otherwise(pl.min_horizontal(gone, gone.shift()))
+    read = pl.col("read")
+    still_read = pl.max_horizontal(read - gone_before, pl.min_horizontal(read, PREFIX - gone.gather("prefix_row")))
+    context = pl.col("context") - gone
+    return tape.with_columns(dropped=dropped).with_columns(context=context, read=pl.min_horizontal(still_read, context))
+
+
+def with_counts(tape: pl.DataFrame) -> pl.DataFrame:
+    """The billed counts that follow from `context` and `read`. What is no longer read is written, where that is so."""
+    scale = pl.col("scale")
+    unread = pl.col("context") - pl.col("read") + pl.col("later_unread") * scale
+    written = pl.when("writes").then((unread - pl.col("input_tokens") * scale).clip(0)).otherwise(0.0)
+    return tape.with_columns(
+        input_tokens=unread - written,
+        cache_read_tokens=pl.col("read") + pl.col("reread") * scale,
+        cache_write_tokens=written,
+        cache_write_1h_tokens=written * pl.col("share_1h"),
+        output_tokens=pl.col("output_tokens") * scale,
+        context_tokens=pl.when(pl.col("context_tokens").is_not_null()).then(pl.col("context").round().cast(pl.Int64)),
+    )
