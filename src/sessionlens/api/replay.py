@@ -52,7 +52,7 @@ class ReplayQuestions(Selection):
         return whatif(self.bill, scenario)
 
     def advice(self) -> pl.DataFrame:
-        """What to change, one row each, with its saving, evidence and exact setting. Savings overlap: do not add them."""
+        """What to change, one row each, with its saving, evidence and exact setting. The savings overlap."""
         from sessionlens.analysis.advice import advice
 
         return advice(self.bill)

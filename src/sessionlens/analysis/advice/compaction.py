@@ -86,8 +86,8 @@ def cold_compactions(habits: Habits) -> Iterator[Tip]:
     premium = _BEFORE * (pl.col("input_rate") - pl.col("cache_read_rate"))
     if saving := habits.estimate(pl.when(logged).then("excess_usd").when(unlogged).then(premium)):
         evidence = (
-            f"{units.counted(int(habits.total(logged | unlogged)), 'compaction')} came after the cache had expired, and "
-            f"paid in full for {units.tokens(habits.total(_BEFORE * (logged | unlogged)))} tokens."
+            f"{units.counted(int(habits.total(logged | unlogged)), 'compaction')} came after the cache had expired, "
+            f"and paid in full for {units.tokens(habits.total(_BEFORE * (logged | unlogged)))} tokens."
         )
         if habits.total(unlogged):
             evidence += " The log leaves that call out, so it is on top of the bill."

@@ -6,7 +6,7 @@ import polars as pl
 
 from sessionlens import units
 from sessionlens.analysis.advice.habits import Habits
-from sessionlens.analysis.advice.tip import Tip
+from sessionlens.analysis.advice.tip import Tip, in_all
 from sessionlens.analysis.whatif.cuts import capped
 from sessionlens.analysis.whatif.scenario import Cut, Scenario
 from sessionlens.analysis.whatif.tape import IS_MAIN, PREFIX
@@ -30,7 +30,7 @@ def command_output(habits: Habits) -> Iterator[Tip]:
         programs = ", ".join(results["program"].unique(maintain_order=True).head(3))
         evidence = (
             f"{units.counted(results.height, 'result')} of {programs} ran over {units.tokens(_OUTPUT_TOKENS)} tokens, "
-            f"{units.tokens(results['tokens'].sum())} in all."
+            f"{in_all(results['tokens'])} in all."
         )
         fields = {"tokens": _OUTPUT_TOKENS, "characters": _OUTPUT_TOKENS * _CHARACTERS_PER_TOKEN}
         yield Tip("filter-output", "Cap long command output", saving, evidence, False, "Pipe it through tail", fields)
@@ -42,7 +42,7 @@ def pastes(habits: Habits) -> Iterator[Tip]:
     if saving := habits.saving_by(cut):
         pasted = habits.items_in(cut)
         evidence = (
-            f"{units.counted(pasted.height, 'prompt')} held {units.tokens(pasted['tokens'].sum())} tokens; this counts "
+            f"{units.counted(pasted.height, 'prompt')} held {in_all(pasted['tokens'])} tokens; this counts "
             f"on {units.tokens(_OUTPUT_TOKENS)} of each being needed."
         )
         action = "Save the text to a file and give its path, so that it can be searched"
@@ -68,7 +68,7 @@ def long_reading(habits: Habits) -> Iterator[Tip]:
     cold_start = habits.tape.select((PREFIX * pl.col("cache_write_rate")).filter("selected").median()).item()
     if saving := habits.saving_by(cut, overhead_usd=count * (cold_start or 0)):
         evidence = (
-            f"{units.counted(count, 'turn')} read {units.tokens(results['tokens'].sum())} tokens and edited nothing; "
+            f"{units.counted(count, 'turn')} read {in_all(results['tokens'])} tokens and edited nothing; "
             "later turns carried all of it."
         )
         yield Tip("delegate-reading", "Hand long reading to a subagent", saving, evidence)

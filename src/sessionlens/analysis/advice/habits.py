@@ -18,7 +18,7 @@ from sessionlens.sources.playbook import Playbook, version_key
 
 LEAST_SAVING_USD = 0.10
 LEAST_SAVING_SHARE = 0.02
-"""Of what was spent on that agent."""
+"""Of what was spent on that agent, or of half the bill if that is more."""
 _RECENT_SPAN = timedelta(days=7)
 _RECENT_SESSIONS = 10
 
@@ -30,7 +30,8 @@ class Habits:
         self.source, self.replayer, self.bill = source, replayer, bill
         self.playbook = SOURCES[source].playbook if source in SOURCES else Playbook()
         self.tape = replayer.tape
-        self.least_usd = max(LEAST_SAVING_USD, LEAST_SAVING_SHARE * self.total("actual_usd"))
+        spend = max(self.total("actual_usd"), float(bill.requests["cost_usd"].sum()) / 2)
+        self.least_usd = max(LEAST_SAVING_USD, LEAST_SAVING_SHARE * spend)
 
     def total(self, value: pl.Expr | str) -> float:
         """A sum over the selected requests."""

@@ -7,7 +7,7 @@ import polars as pl
 
 from sessionlens import units
 from sessionlens.analysis.advice.habits import Habits
-from sessionlens.analysis.advice.tip import Saving, Tip
+from sessionlens.analysis.advice.tip import Saving, Tip, in_all
 from sessionlens.analysis.whatif.cache import expires
 from sessionlens.analysis.whatif.scenario import Scenario
 from sessionlens.misses.causes import remedy
@@ -56,9 +56,7 @@ def saving_without(habits: Habits, is_avoided: pl.Expr) -> tuple[Saving, pl.Data
 
 def rewrote(misses: pl.DataFrame, event: str, events: str | None = None) -> str:
     """3 restarts lost 410k cached tokens."""
-    return (
-        f"{units.counted(misses.height, event, events)} lost {units.tokens(misses['lost_tokens'].sum())} cached tokens."
-    )
+    return f"{units.counted(misses.height, event, events)} lost {in_all(misses['lost_tokens'])} cached tokens."
 
 
 def costly_habits(habits: Habits) -> Iterator[Tip]:
@@ -133,7 +131,7 @@ def parallel_cold_starts(habits: Habits) -> Iterator[Tip]:
     if saving := habits.saving(Scenario(warmed=(warmed,))):
         evidence = (
             f"{units.counted(own.height, 'thread')} began within minutes of a like one, yet wrote "
-            f"{units.tokens(own['missed'].sum())} tokens of the same prefix again."
+            f"{in_all(own['missed'])} tokens of the same prefix again."
         )
         action = "Start parallel agents in one folder, each after the last has begun to reply"
         yield Tip("share-cold-starts", "Let parallel agents share a prefix", saving, evidence, True, action)

@@ -37,7 +37,7 @@ def heavy_prefix(habits: Habits) -> Iterator[Tip]:
     if saving := habits.saving_by(cut):
         sizes = habits.items_in(cut).group_by("row").agg(_TOKENS.sum()).select(_TOKENS.median(), pl.len())
         typical, count = sizes.row(0)
-        evidence = f"{units.counted(count, 'session')} began with about {units.tokens(typical)} tokens, which every request carries."
+        evidence = f"Every request carries it, and in {units.counted(count, 'session')} it was {units.tokens(typical)}."
         title = f"Trim the fixed prefix to {units.tokens(_USUAL_PREFIX_TOKENS)} tokens"
         yield Tip(
             "trim-prefix", title, saving, evidence, action="Turn off the tools, plugins and skills that you do not use"
@@ -88,8 +88,7 @@ def _tool_search(habits: Habits) -> Iterator[Tip]:
     is_off = ~(pl.col("name") == "deferred tools").any().over("session_id")
     cut = Cut(pl.when(_IS_PREFIX & (pl.col("name") == "tools") & _SERVER.is_not_null() & is_off).then(_TOKENS * 0.8))
     if saving := habits.saving_by(cut):
-        loaded = habits.items_in(cut)
-        size = units.tokens(loaded["tokens"].sum() / loaded["thread_id"].n_unique())
+        size = _size_in_a_thread(habits, cut)
         evidence = f"MCP tool definitions take {size} tokens of every request; this counts on needing a fifth of them."
         yield Tip("tool-search", "Turn tool search on", saving, evidence, is_free=True, topic="mcp")
 
@@ -98,8 +97,11 @@ def _programs(habits: Habits, servers: pl.Series) -> Iterator[Tip]:
     for server in servers:
         cut = Cut(pl.when(_IS_PREFIX & (server == _SERVER)).then(_TOKENS))
         if (program := _PROGRAMS.get(server.lower())) and (saving := habits.saving_by(cut)):
-            loaded = habits.items_in(cut)
-            size = units.tokens(loaded["tokens"].sum() / loaded["thread_id"].n_unique())
+            size = _size_in_a_thread(habits, cut)
             evidence = f"Its definitions take {size} tokens of every request, and a command takes none."
             title, fields = f"Use {program} in place of the {server} server", {"server": server, "program": program}
             yield Tip("cli-for-mcp", title, saving, evidence, fields=fields, topic="cli")
+
+
+def _size_in_a_thread(habits: Habits, cut: Cut) -> str:
+    return units.tokens(habits.items_in(cut).select(_TOKENS.sum() / pl.col("thread_id").n_unique()).item())

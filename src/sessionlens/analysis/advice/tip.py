@@ -3,6 +3,9 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
+import polars as pl
+
+from sessionlens import units
 from sessionlens.analysis.whatif.scenario import Scenario
 
 
@@ -28,3 +31,8 @@ class Tip(NamedTuple):
     """What the action needs to be exact."""
     topic: str | None = None
     """Tips on one topic are alternatives, and only the best is given."""
+
+
+def in_all(tokens: pl.Series) -> str:
+    """A sum of tokens, for a sentence of evidence."""
+    return units.tokens(float(tokens.sum()))

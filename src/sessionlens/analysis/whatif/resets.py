@@ -39,7 +39,7 @@ class Rebuild(NamedTuple):
 
 
 def measure_rebuild(tape: pl.DataFrame) -> Rebuild:
-    """Medians over the real compactions. Re-reading is the growth of the next ten requests above their thread's mean."""
+    """Medians over the real compactions. Re-reading is the next ten requests' growth above their thread's mean."""
     if not tape["compacted"].any():
         return Rebuild()
     is_real = pl.col("compacted") & pl.col("in_sequence") & ~pl.col("opens_run")
@@ -52,7 +52,9 @@ def measure_rebuild(tape: pl.DataFrame) -> Rebuild:
     extra = pl.col("context_later") - pl.col("context") - _REREADING_REQUESTS * pl.col("usual")
     measured = {
         **tape.select(
-            summary_tokens=pl.col("output_tokens").filter(pl.col("role") == "compaction").median(),
+            summary_tokens=pl.col("output_tokens")
+            .filter(pl.col("role") == "compaction", ~pl.col("output_is_partial"))
+            .median(),
             kept_tokens=kept.median(),
             measured_on=kept.len(),
         ).row(0, named=True),

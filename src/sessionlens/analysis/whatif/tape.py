@@ -13,17 +13,9 @@ from sessionlens.reconcile.links import WRITE_LIFETIME
 _KEPT = (
     *("request_id", "source", "session_id", "thread_id", "agent", "role", "project", "person", "version", "selected"),
     *("opens_turn", "start", "model", "previous_model", "tier", "provider", "us_only", "web_searches"),
-    *TOKEN_COLUMNS,
     *("cache_write_1h_tokens", "context_tokens", "previous_context_tokens", "reusable_tokens", "lost_tokens"),
-    *(
-        "idle_seconds",
-        "lifetime_seconds",
-        "follows_other_thread",
-        "cause",
-        "excess_usd",
-        "cache_read_usd",
-        "output_usd",
-    ),
+    *("idle_seconds", "lifetime_seconds", "follows_other_thread", "cause", "excess_usd", "output_is_partial"),
+    *TOKEN_COLUMNS,
     *RATE_COLUMNS,
 )
 _PREFIX_EVENTS = ("mcp", "logged_mcp", "logged_tools", "logged_system", "logged_history", "api_label")
@@ -49,7 +41,7 @@ def tape_of(requests: pl.DataFrame, bill: Bill) -> pl.DataFrame:
         return (pl.col(column) != pl.col(f"previous_{column}")).fill_null(False)
 
     kind, detail = bill.events["kind"], bill.events["detail"]
-    columns = requests.select(
+    columns = requests.with_row_index("row").select(
         *_KEPT,
         actual_usd="cost_usd",
         # What a vendor charged moves in proportion to the list price.
@@ -71,9 +63,7 @@ def tape_of(requests: pl.DataFrame, bill: Bill) -> pl.DataFrame:
         switches_model=differs("model"),
         in_sequence=has_conversation,
         # Any other row is a run of its own.
-        run=pl.when(has_conversation)
-        .then(pl.int_range(pl.len()).first().over("thread_id"))
-        .otherwise(pl.int_range(pl.len()) + pl.len()),
+        run=pl.when(has_conversation).then(row.first().over("thread_id")).otherwise(row + pl.len()),
     )
     on_request = [
         model for model in requests["model"].drop_nulls().unique() if bill.prices.traits(model).caches_on_request
