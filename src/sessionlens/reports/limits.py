@@ -122,7 +122,7 @@ def _cautions(spent: Breakdown) -> Iterator[str]:
         yield "There are too few readings to tell what 1% of this limit is worth, so shares are of the logged usage."
     if spent.is_ceiling:
         yield (
-            "Only one session was read, so its figures are upper bounds: they include any session that ran beside it. "
+            "Only one session was read, so its figures are upper bounds: another may have used the limit beside it. "
             "To read the others too, give its id in place of its file."
         )
 
