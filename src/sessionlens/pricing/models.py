@@ -9,6 +9,10 @@ _CLAUDE = re.compile(
     r"claude-(?:(?P<family>[a-z]+)-)?(?P<major>\d)(?:[.-](?P<minor>\d))?(?:-(?P<late_family>opus|sonnet|haiku))?(?:-latest)?"
 )
 _OPENAI = re.compile(r"gpt-(?P<major>\d+)(?:\.(?P<minor>\d+))?|o\d|codex")
+_SETTING = r"thinking|1m|extra-high|xhigh|high|medium|low|minimal|none|fast|(?<!codex-)max"
+_SETTINGS = re.compile(rf"(?:-(?:{_SETTING})){{1,6}}$")
+"""What Cursor and Copilot append to a model's name. Of these, only `fast` changes the price."""
+_FAST = re.compile(r"-fast$")
 _ALIASES = {"gpt-5.6": "gpt-5.6-sol", "daybreak-blue": "gpt-5.6-sol", "daybreak-red": "gpt-5.6-cyber"}
 
 
@@ -24,8 +28,9 @@ def parse_model(logged: str) -> Spelling:
     """Strip the known wrappers from a model id. A version is never changed, so an unknown one stays unknown."""
     logged = logged.strip().lower()
     name = _DECORATION.sub("", _WRAPPER.sub("", logged))
-    is_fast = name.endswith("-fast")
-    name = name.removesuffix("-fast")
+    settings = (_SETTINGS if name.startswith("claude-") or _OPENAI.match(name) else _FAST).search(name)
+    is_fast = bool(settings and "-fast" in settings[0])
+    name = name[: settings.start()] if settings else name
     if (claude := _CLAUDE.fullmatch(name)) and (family := claude["family"] or claude["late_family"]):
         version = claude["major"] + (f"-{claude['minor']}" if claude["minor"] not in (None, "0") else "")
         name = f"claude-{family}-{version}" if claude["major"] >= "4" else f"claude-{version}-{family}"

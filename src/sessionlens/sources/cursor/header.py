@@ -46,7 +46,7 @@ class Header(NamedTuple):
 def find_header(head: bytes) -> Header | None:
     """The header among the opening lines of a file, below any title."""
     for number, line in enumerate(head.splitlines()[:_MOST_TITLE_LINES], 1):
-        if b"model" in line.lower():
+        if b"token" in line.lower() or b"cache" in line.lower():
             text = line.decode("utf-8-sig", errors="replace")
             for separator in _SEPARATORS:
                 with suppress(csv.Error):
@@ -62,4 +62,4 @@ def is_export(head: bytes) -> bool:
 
 
 def _is_cursors(fields: set[str | None]) -> bool:
-    return "model" in fields and (bool(fields & _INPUT_COLUMNS) or fields >= {"date", "kind", "total_tokens"})
+    return bool(fields & _INPUT_COLUMNS) or fields >= {"date", "kind", "model", "total_tokens"}

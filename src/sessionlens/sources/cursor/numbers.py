@@ -14,8 +14,8 @@ _SCIENTIFIC = r"^(\d)(?:[.,](\d+))?e\+?(\d{1,2})$"
 _NO_AMOUNT = (*_BLANKS, "included", "free")
 _DRESSING = re.compile(rf"us\$|\$us|usd|\$|{_SPACES}")
 _AMOUNTS = {
-    ".": re.compile(r"(?:\d+|[1-9]\d{0,2}(?:,\d{3})+)(?:\.\d*)?(?:e-\d+)?|\.\d+"),
-    ",": re.compile(r"(?:\d+|[1-9]\d{0,2}(?:\.\d{3})+)(?:,\d*)?(?:e-\d+)?|,\d+"),
+    ".": re.compile(r"(?:\d+|[1-9]\d{0,2}(?:,\d{3})+)(?:\.\d*)?(?:e[-+]?\d\d?)?|\.\d+"),
+    ",": re.compile(r"(?:\d+|[1-9]\d{0,2}(?:\.\d{3})+)(?:,\d*)?(?:e[-+]?\d\d?)?|,\d+"),
 }
 """By decimal mark."""
 
@@ -47,7 +47,9 @@ def dollars(sheet: Sheet, field: str) -> dict[str, float]:
     marks = {mark for by_mark in readings.values() if len(by_mark) == 1 for mark in by_mark}
     if not marks and sheet.header.separator == "," and not any("," in cell for cell in readings):
         marks = {"."}
-    amounts, unclear, wrong = {}, [], []
+    amounts = {}
+    unclear: list[str] = []
+    wrong: list[str] = []
     for cell, by_mark in readings.items():
         values = set(by_mark.values())
         if len(values) == 1:

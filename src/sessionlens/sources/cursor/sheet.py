@@ -120,8 +120,9 @@ def _checked(header: Header | None) -> Header:
     if header is None:
         raise UnreadableError("is a Cursor export, but not in UTF-8; save it as CSV UTF-8")
     fields = [field for field in header.fields if field]
-    if "date" not in fields:
-        raise UnreadableError(f"is a Cursor export without its Date column; {REMEDY}")
+    for field in ("date", "model"):
+        if field not in fields:
+            raise UnreadableError(f"is a Cursor export without its {field.title()} column; {REMEDY}")
     for field in fields:
         if fields.count(field) > 1:
             raise UnreadableError(f"has two columns like {header.title_of(field)}; remove the one that is not Cursor's")

@@ -4,6 +4,7 @@ import re
 import zlib
 from collections.abc import Callable
 from pathlib import Path
+from unicodedata import normalize
 
 import polars as pl
 
@@ -25,6 +26,10 @@ _EFFORT = re.compile(r"-(extra-high|xhigh|high|medium|low|minimal)(?=-|$)")
 def read_turns(path: Path) -> Facts:
     sheet = Sheet(path)
     cells = sheet.cells
+    if "kind" not in cells and "cost_to_you" not in cells:
+        sheet.note("has no Kind column, so rows that were not charged may count at their Cost")
+    if 0 < sum(field in cells for field in TOKEN_COLUMNS) < len(TOKEN_COLUMNS):
+        sheet.note("lacks some of Cursor's four token columns, so those counts are unknown")
     plain = cells.select(
         pl.col("date").str.to_datetime(CURSORS_OWN, time_unit="us", strict=False, cache=False),
         *(pl.col(field).cast(pl.Int64, strict=False) for field in COUNT_FIELDS if field in cells),
@@ -88,17 +93,17 @@ def _money(sheet: Sheet) -> dict[str, pl.Expr]:
 
 def _each(cells: pl.DataFrame, field: str, meaning: Callable[[str], object], dtype: type[pl.DataType]) -> pl.Expr:
     """What each cell of a column means, worked out once for each of its few distinct values."""
-    distinct = cells[field].unique().drop_nulls() if field in cells else []
+    distinct = cells[field].unique().drop_nulls() if field in cells else pl.Series()
     meanings = [meaning(cell) for cell in distinct]
     if all(value is None for value in meanings):
         return pl.lit(None, dtype)
-    codes = pl.Series(distinct).to_physical()
+    codes = distinct.to_physical()
     by_code = pl.repeat(None, max(codes) + 1, dtype=dtype, eager=True).scatter(codes, pl.Series(meanings, dtype=dtype))
     return pl.lit(by_code).gather(pl.col(field).to_physical())
 
 
 def _person(cell: str) -> str | None:
-    return None if cell.strip().lower() in ("", "you") else cell.strip()
+    return None if cell.strip().lower() in ("", "you") else normalize("NFC", cell.strip())
 
 
 def _effort(model: str) -> str | None:
@@ -118,4 +123,4 @@ def _billing(cell: str) -> Billing | None:
 
 
 def _words(cell: str) -> str:
-    return " ".join(re.findall(r"[a-z]+", cell.lower()))
+    return " ".join(re.findall(r"[a-z]+", normalize("NFKC", cell).lower()))

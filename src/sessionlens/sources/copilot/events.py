@@ -1,0 +1,151 @@
+"""The CLI's `events.jsonl`: a session's calls, with what happened between them. A fork begins with its parent's."""
+
+import re
+from collections import defaultdict
+from pathlib import Path
+from zlib import crc32
+
+from msgspec import Struct, field
+
+from sessionlens import units
+from sessionlens.model import Event, EventKind, Request
+from sessionlens.sources.copilot.calls import Calls, make_subagent, project_of, request_of
+from sessionlens.sources.copilot.content import Content
+from sessionlens.sources.copilot.records import CallUsage, Data, Line, Place
+from sessionlens.sources.lines import JsonLines
+from sessionlens.sources.repository import repository_folder
+from sessionlens.sources.source import Facts
+
+_MARK = re.compile(rb'"type"\s*:\s*"(?:session|user|assistant|tool)\.[a-z_]+"')
+_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_LINES = JsonLines(Line)
+
+
+def recognises(head: bytes) -> bool:
+    return bool(_MARK.search(head)) and b'"data"' in head
+
+
+def read(path: Path, with_items: bool) -> Facts:
+    log = _EventLog(path, with_items)
+    for batch in _LINES.read(path, log.calls.facts.problems):
+        for line in batch:
+            log.add(line)
+    return log.finished()
+
+
+class _Thread(Struct):
+    """What is known of the main conversation or one subagent, since its last call."""
+
+    agent: str | None = None
+    events: dict[EventKind, str | None] = {}
+    content: Content = field(default_factory=Content)
+    system_prompt: tuple[int, int] | None = None
+    """Its digest and its size."""
+    tool_count: int | None = None
+    latest: Request | None = None
+
+
+class _EventLog:
+    def __init__(self, path: Path, with_items: bool) -> None:
+        self.calls = Calls(path)
+        self._path = path
+        self._with_items = with_items
+        self._threads: defaultdict[str | None, _Thread] = defaultdict(_Thread)
+        self._seen: set[str] = set()
+        # A fork's first event may still name its parent, so the client's name for the folder is the better witness.
+        folder = path.absolute().parent.name
+        self._own_id = folder if _UUID.fullmatch(folder) else None
+        self._owner: str | None = None
+        """The session that made the latest call of the main thread."""
+        self._version: str | None = None
+        self._place = Place()
+
+    def add(self, line: Line) -> None:
+        if line.id in self._seen or line.data is None:
+            return
+        if line.id:
+            self._seen.add(line.id)
+        data, thread = line.data, self._threads[line.agent_id]
+        match line.type:
+            case "session.usage_record" if data.usage:
+                self._call(line, data.usage, thread)
+            case "session.start":
+                self._own_id = self._own_id or data.session_id
+                self._version, self._place = data.copilot_version, data.context or Place()
+            case "session.resume":
+                self._place = data.context or self._place
+                thread.events["restart"] = "the log marks a resume"
+            case "session.model_change" if data.source == "model_command":
+                thread.events["model_command"] = None
+            case "session.compaction_complete":
+                self._compaction(line, data, thread)
+            case "subagent.started":
+                thread.agent = data.agent_name
+            case "system.message":
+                _compare_system_prompt(data, thread)
+        if self._with_items:
+            thread.content.add(line.type, data)
+
+    def finished(self) -> Facts:
+        facts = self.calls.facts
+        # With no folder to go by, a file belongs to the session that made its last call.
+        own_id = self._owner if self._path.absolute().parent.name != self._own_id else self._own_id
+        for request in facts.requests:
+            request.is_copy = request.session_id != (own_id or request.session_id)
+        return facts
+
+    def _compaction(self, line: Line, data: Data, thread: _Thread) -> None:
+        usage = data.compaction_tokens_used
+        if usage and usage.input_tokens is not None:
+            self._call(line, usage, thread, is_compaction=True)
+        if data.success is not False:
+            thread.events["compaction"] = "manual" if data.trigger == "manual" else data.trigger and "auto"
+
+    def _call(self, line: Line, logged: CallUsage, thread: _Thread, is_compaction: bool = False) -> None:
+        if line.timestamp is None:
+            self.calls.facts.skip_undated(self._path)
+            return
+        if logged.accounting and not line.agent_id and logged.initiator != "sub-agent":
+            self._owner = logged.accounting.source_session_id or self._owner
+        usage = logged.counts
+        request = request_of(usage, self._session_id, logged.model, line.timestamp.timestamp())
+        if line.agent_id or logged.initiator == "sub-agent":
+            make_subagent(request, line.agent_id or "", thread.agent)
+        request.role = "compaction" if is_compaction or logged.initiator == "compaction" else "conversation"
+        request.opens_turn, request.effort = logged.initiator == "user", logged.reasoning_effort
+        self._describe(request)
+        if logged.is_byok or (is_compaction and thread.latest and thread.latest.billing == "metered"):
+            request.billing = "metered"
+        self.calls.add(request, usage)
+        if thread.latest and thread.latest.session_id != request.session_id:
+            request.previous_id = thread.latest.request_id
+            thread.events["fork"] = None
+        thread.latest = request
+        _compare_tools(logged, thread)
+        facts = self.calls.facts
+        facts.events.extend(Event(request.request_id, kind, detail) for kind, detail in thread.events.items())
+        facts.items.extend(thread.content.take(request.request_id))
+        thread.events.clear()
+
+    @property
+    def _session_id(self) -> str:
+        return self._owner or self._own_id or self._path.absolute().parent.name
+
+    def _describe(self, request: Request) -> None:
+        request.folder, request.branch = repository_folder(self._place.cwd), self._place.branch
+        request.project, request.version = project_of(self._place.repository), self._version
+
+
+def _compare_system_prompt(data: Data, thread: _Thread) -> None:
+    earlier, thread.system_prompt = thread.system_prompt, (crc32(memoryview(data.content)), len(data.content))
+    if earlier and earlier != thread.system_prompt:
+        growth = len(data.content) - earlier[1]
+        size = f"{units.counted(abs(growth), 'byte')} {'longer' if growth > 0 else 'shorter'}"
+        thread.events["logged_system"] = size if growth else "the same length"
+
+
+def _compare_tools(logged: CallUsage, thread: _Thread) -> None:
+    if (count := logged.available_tool_count) is not None:
+        if thread.tool_count not in (None, count):
+            thread.events["logged_tools"] = f"{thread.tool_count} became {count}"
+        thread.tool_count = count
