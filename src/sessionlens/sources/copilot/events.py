@@ -57,6 +57,8 @@ class _EventLog:
         self._own_id = folder if _UUID.fullmatch(folder) else None
         self._owner: str | None = None
         """The session that made the latest call of the main thread."""
+        self._unclaimed: list[Request] | None = None
+        """Compactions since a resume that no call has followed yet. If that was a fork, they are not the parent's."""
         self._version: str | None = None
         self._place = Place()
 
@@ -73,7 +75,7 @@ class _EventLog:
                 self._own_id = self._own_id or data.session_id
                 self._version, self._place = data.copilot_version, data.context or Place()
             case "session.resume":
-                self._place = data.context or self._place
+                self._place, self._unclaimed = data.context or self._place, []
                 thread.events["restart"] = "the log marks a resume"
             case "session.model_change" if data.source == "model_command":
                 thread.events["model_command"] = None
@@ -90,6 +92,7 @@ class _EventLog:
         facts = self.calls.facts
         # With no folder to go by, a file belongs to the session that made its last call.
         own_id = self._owner if self._path.absolute().parent.name != self._own_id else self._own_id
+        self._claim(own_id or self._session_id)
         for request in facts.requests:
             request.is_copy = request.session_id != (own_id or request.session_id)
         return facts
@@ -107,6 +110,7 @@ class _EventLog:
             return
         if logged.accounting and not line.agent_id and logged.initiator != "sub-agent":
             self._owner = logged.accounting.source_session_id or self._owner
+            self._claim(self._session_id)
         usage = logged.counts
         request = request_of(usage, self._session_id, logged.model, line.timestamp.timestamp())
         if line.agent_id or logged.initiator == "sub-agent":
@@ -118,14 +122,22 @@ class _EventLog:
             request.billing = "metered"
         self.calls.add(request, usage)
         if thread.latest and thread.latest.session_id != request.session_id:
-            request.previous_id = thread.latest.request_id
             thread.events["fork"] = None
+        if thread.latest and not request.forked_from:  # the first call of a fork that is the fork's own
+            request.previous_id = thread.latest.request_id
+        if is_compaction and not line.agent_id and self._unclaimed is not None:
+            self._unclaimed.append(request)
         thread.latest = request
         _compare_tools(logged, thread)
         facts = self.calls.facts
         facts.events.extend(Event(request.request_id, kind, detail) for kind, detail in thread.events.items())
         facts.items.extend(thread.content.take(request.request_id))
         thread.events.clear()
+
+    def _claim(self, session_id: str) -> None:
+        for request in self._unclaimed or ():
+            request.session_id = request.thread_id = session_id
+        self._unclaimed = None
 
     @property
     def _session_id(self) -> str:

@@ -1,0 +1,109 @@
+"""The CLI's events: causes, forks and what fills the context."""
+
+import pytest
+
+import sessionlens
+from scripts.logwriter.copilot import CopilotLog
+from tests.rows import column, usd
+
+
+@pytest.fixture
+def rows_of(cli, tmp_path):
+    def rows(*logs):
+        for log in logs:
+            log.write(tmp_path / log.session_id / "events.jsonl")
+        run = cli("requests", tmp_path, "--json")
+        assert run.err == ""
+        return run.json
+
+    return rows
+
+
+def started(**more):
+    log = CopilotLog()
+    log.event("system.message", content="You are an agent.")
+    log.prompt()
+    log.call(read=0, written=20_000, **more)
+    return log
+
+
+def test_credits_are_the_cost_and_a_multiplier_is_not(rows_of):
+    log = started(cost=3, copilotUsage={"totalNanoAiu": 8_000_000_000})
+    log.call(read=20_000, written=1000, cost=3, isByok=True, copilotUsage={"totalNanoAiu": 0})
+    # 3 × 3 + 20,000 × 0.30 + 1,000 × 3.75 + 100 × 15 a million
+    assert column(rows_of(log), "cost_usd") == usd([0.08, 0.011259])
+
+
+def test_a_new_system_prompt_explains_a_miss(rows_of):
+    log = started()
+    log.event("system.message", content="You are a good agent.")
+    log.call(read=8000, written=12_500)
+    row = rows_of(log)[-1]
+    assert (row["cause"], row["evidence"]) == ("system_changed", "the system prompt changed (4 bytes longer)")
+
+
+def test_another_number_of_tools_explains_a_miss(rows_of):
+    log = started(availableToolCount=18)
+    log.call(read=0, written=22_000, availableToolCount=25)
+    row = rows_of(log)[-1]
+    assert (row["cause"], row["evidence"]) == ("tools_changed", "tools: 18 became 25")
+
+
+def test_a_change_of_effort_explains_a_miss(rows_of):
+    log = started(reasoningEffort="medium")
+    log.call(read=8000, written=12_500, reasoningEffort="high")
+    assert column(rows_of(log), "cause") == [None, "effort_change"]
+
+
+def compact(log):
+    log.idle(minutes=4)
+    used = {"model": log.model, "inputTokens": 20_503, "outputTokens": 400, "cacheReadTokens": 20_000, "duration": 900}
+    log.event("session.compaction_complete", success=True, trigger="manual", compactionTokensUsed=used)
+
+
+def test_a_compaction_keeps_the_cache_alive_and_explains_the_rebuild(rows_of):
+    log = started()
+    compact(log)
+    log.idle(minutes=4)
+    log.call(read=8000, written=6000)
+    rows = rows_of(log)
+    assert column(rows, "role") == ["conversation", "compaction", "conversation"]
+    assert column(rows, "cause") == [None, None, "compaction"]
+
+
+@pytest.mark.parametrize("has_parent", [True, False])
+def test_a_fork_counts_its_parents_calls_once_and_as_the_parents(rows_of, has_parent):
+    parent = started()
+    compact(parent)
+    parent.call(read=8000, written=6000)
+    fork = parent.fork()
+    fork.call(read=8000, written=6500)
+    rows = rows_of(*([parent] if has_parent else []), fork)
+    assert column(rows, "session_id") == [parent.session_id] * 3 + [fork.session_id]
+    assert (rows[-1]["cause"], rows[-1]["evidence"]) == ("resume", "forked from another session")
+
+
+def test_a_compaction_right_after_a_fork_is_the_forks(rows_of):
+    parent = started()
+    fork = parent.fork()
+    compact(fork)
+    fork.call(read=8000, written=6000)
+    rows = rows_of(parent, fork)
+    assert column(rows, "session_id") == [parent.session_id, fork.session_id, fork.session_id]
+    assert column(rows, "previous_id")[1:] == column(rows, "request_id")[:-1]
+
+
+def test_a_repeated_line_counts_once_and_an_identical_call_counts_again(rows_of):
+    log = started()
+    log.lines += log.lines
+    log.call(read=0, written=20_000)
+    assert len(rows_of(log)) == 2
+
+
+def test_a_commands_result_is_measured_under_the_call_that_carried_it(tmp_path):
+    log = started(command="pytest -q", result=4000)
+    log.call(read=20_000, written=2000)
+    bill = sessionlens.load(log.write(tmp_path / "events.jsonl")).bill
+    (result,) = (item for item in bill.items.collect().to_dicts() if item["kind"] == "tool_result")
+    assert (result["program"], result["size"]) == ("pytest", 4000 + len('""'))
+    assert result["request_id"] == bill.requests["request_id"][1]

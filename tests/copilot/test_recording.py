@@ -1,0 +1,57 @@
+"""The CLI's three files of the same two sessions, alone and in every mix."""
+
+import itertools
+
+import pytest
+
+from tests.rows import TOKENS, column
+
+STORE, EVENTS, SPANS = FILES = ("session-store.db", "session-state", "otel")
+MIXES = [mix for size in (1, 2, 3) for mix in itertools.combinations(FILES, size)]
+LONG_SESSION = "session-state/aad272fe-b9e7-48dc-b45d-2c9bde376148/events.jsonl"
+
+
+def causes(rows):
+    return [row["cause"] for row in rows if row["cause"]]
+
+
+@pytest.mark.parametrize("mix", MIXES, ids="+".join)
+def test_each_call_counts_once_whichever_files_are_there(cli, recorded, mix):
+    run = cli("requests", recorded(*mix), "--json")
+    rows, totals = run.json, [sum(column(run.json, name)) for name in TOKENS]
+    assert run.err == ""
+    assert causes(rows)[:2] == ["model_switch", "ttl_expired"]
+    assert column(rows, "previous_id").count(None) == 3  # two sessions and a subagent
+    assert set(column(rows, "reported_usd")) == {None}  # the user's own provider: zero credits, and not free
+    if mix == (SPANS,):  # which never hold the compaction, a call of 3, 28,436, 1,360 and 432 tokens
+        assert (len(rows), totals) == (26, [81 - 3, 390_996 - 28_436, 129_862 - 1360, 3639 - 432])
+    else:
+        assert (len(rows), totals) == (27, [81, 390_996, 129_862, 3639])
+    if EVENTS in mix:
+        assert causes(rows)[2:] == ["compaction", "resume"]
+        assert column(rows, "agent").count("general-purpose") == 3
+
+
+def test_the_store_alone_shows_the_compaction_and_the_project(cli, recorded):
+    rows = cli("requests", recorded(STORE), "--json").json
+    assert (causes(rows)[2], set(column(rows, "project"))) == ("compaction", {"idkt"})
+
+
+@pytest.mark.parametrize("poorer", [STORE, SPANS])
+def test_a_call_that_the_events_lack_takes_its_place_in_the_chain(cli, recorded, poorer):
+    folder = recorded(poorer, EVENTS)
+    whole = cli("requests", folder, "--json").json
+    log = folder / LONG_SESSION
+    log.write_bytes(b"\n".join(line for line in log.read_bytes().split(b"\n") if b'"inputTokens":18274,' not in line))
+    rows = cli("requests", folder, "--json").json
+    assert len(cli("requests", folder / EVENTS, "--json").json) == 26
+    for name in ("request_id", "previous_id", "cause"):
+        assert column(rows, name) == column(whole, name)
+
+
+def test_the_usual_folder_is_read_and_what_else_lives_there_is_passed_over(cli, recorded, home):
+    folder = recorded(*FILES, to=home / ".copilot")
+    (folder / "config.json").write_text('{"model": "claude-opus-4.6"}')
+    (folder / LONG_SESSION).with_name("session.db").write_bytes(b"SQLite format 3\0" + bytes(200))
+    for run in (cli("requests", "--json", "--no-ledger"), cli("requests", folder, "--json")):
+        assert (len(run.json), run.err) == (27, "")
