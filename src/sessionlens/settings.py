@@ -50,6 +50,7 @@ class Settings(Section, frozen=True):
     week_start: Weekday = "monday"
     person: str | None = None
     team: tuple[str, ...] = ()
+    people: dict[str, str] = {}
     folders: tuple[str, ...] = ()
     ledger: bool = True
     billing: dict[str, Literal["subscription", "metered"]] = {}

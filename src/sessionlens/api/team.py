@@ -10,6 +10,7 @@ from sessionlens.api.selection import Selection
 
 if TYPE_CHECKING:
     from sessionlens.api.exporting import Exported
+    from sessionlens.api.reviewing import Review
 
 
 class TeamQuestions(Selection):
@@ -35,3 +36,14 @@ class TeamQuestions(Selection):
         from sessionlens.api.exporting import Exported
 
         return Exported(export_of(self.bill, person, machine, datetime.now(UTC)), output, dry_run)
+
+    def review(self, week: str | None = None, *, fail_over: float | None = None) -> Review:
+        """The weekly review: what was spent, what changed and why, what to do, and what the records leave out.
+
+        Args:
+            week: An ISO week such as `"2026-W32"`. The default is the last full week.
+            fail_over: A budget in dollars for the team's week, beside those of the settings.
+        """
+        from sessionlens.api.reviewing import review_of
+
+        return review_of(self.bill, week, fail_over)

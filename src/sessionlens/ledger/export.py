@@ -45,6 +45,7 @@ class About(msgspec.Struct, frozen=True):
     end: _Moment
     """Every request of the person's from `start` up to this moment is in the file, unless it is filtered."""
     written: _Moment
+    last_request: _Moment | None
     machine: str | None = None
     is_filtered: bool = False
     checksum: str = _BLANK_SEAL.decode()
@@ -73,6 +74,11 @@ class ExportFile(NamedTuple):
         if not seal or _checksum(content, seal) != seal[1]:
             raise UnreadableError("was damaged or changed after it was written; get a new copy of it")
         return cls(about, content, manifest)
+
+    def request_ids(self) -> pl.Series:
+        return pl.read_parquet(
+            self.content, columns=["request_id"], n_rows=self.manifest.tables["requests"].length
+        ).to_series()
 
     def tables(self, file_id: int) -> Tables:
         tables = parquet.decode(self.content, self.manifest)

@@ -5,9 +5,12 @@ import polars as pl
 
 def with_people(candidates: pl.DataFrame) -> pl.DataFrame:
     """Give the rows of a log the person who exported their session, because a log outranks its export."""
-    person = pl.col("person")
     if candidates["person"].null_count() in (0, candidates.height):
         return candidates
+    person = pl.col("person")
     # An export gives a session another id where the log states none, so the requests are matched first.
     by_request = candidates.with_columns(person.fill_null(person.min().over("request_id")))
-    return by_request.with_columns(person.fill_null(person.min().over("session_id")))
+    # Rows of whole turns name no session of their own.
+    return by_request.with_columns(
+        person.fill_null(pl.when(pl.col("role") != "turn").then(person.min().over("session_id")))
+    )

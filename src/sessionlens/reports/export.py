@@ -49,9 +49,16 @@ def export_report(export: Export, path: Path | None, size: int, is_written: bool
         Paragraph(_withheld(export)),
     ]
     summary = {
-        "path": path and str(path), "is_written": is_written, "bytes": size,
-        "person": about.person, "machine": about.machine, "start": about.start, "end": about.end,
-        "requests": requests.height, "sessions": sessions, "is_filtered": about.is_filtered,
+        "path": path and str(path),
+        "is_written": is_written,
+        "bytes": size,
+        "person": about.person,
+        "machine": about.machine,
+        "start": about.start,
+        "end": about.end,
+        "requests": requests.height,
+        "sessions": sessions,
+        "is_filtered": about.is_filtered,
         "names": {kind.lower().replace(" ", "_"): values for kind, values in names.items()},
         "columns": ALLOWED_COLUMNS,
     }

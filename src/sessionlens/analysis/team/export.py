@@ -65,7 +65,7 @@ def export_of(bill: Bill, person: str | None, machine: str | None, now: datetime
     in_period = bill.everything.select(bill.period.condition(bill.timezone).sum()).item()
     is_filtered = kept.height < in_period or any(about.is_filtered for about in loaded_exports(bill.sessions))
     withheld = bill.requests.filter(~is_allowed)["project"].value_counts().sort("project")
-    about = About(person, *_answers_for(bill, now), now, machine, is_filtered)
+    about = About(person, *_answers_for(bill, now), now, kept.select(pl.col("time").max()).item(), machine, is_filtered)
     return Export(about, frames, dict(withheld.iter_rows()), bill.timezone)
 
 

@@ -63,11 +63,11 @@ def _with_neutral_ids(requests: pl.DataFrame, everything: pl.DataFrame) -> pl.Da
     session, thread = pl.col("session_id"), pl.col("thread_id")
     renamed = (
         everything.group_by("session_id")
-        .agg(new_id=pl.col("time").min().dt.strftime("session-%Y%m%dT%H%M%S%3f"))
-        .filter(~session.str.contains(_RANDOM_ID + r"|^session-\d{8}T\d{9}$"))
+        .agg(pl.col("source").first(), new_id=pl.col("time").min().dt.strftime("session-%Y%m%dT%H%M%S%3f"))
+        .filter(session != pl.col("source"), ~session.str.contains(_RANDOM_ID + r"|^session-\d{8}T\d{9}$"))
     )
     new_id = pl.col("new_id")
-    return requests.join(renamed, on="session_id", how="left", maintain_order="left").with_columns(
+    return requests.join(renamed.drop("source"), on="session_id", how="left", maintain_order="left").with_columns(
         session_id=pl.coalesce(new_id, session),
         thread_id=pl.coalesce(new_id + thread.str.strip_prefix(session), thread),
     )

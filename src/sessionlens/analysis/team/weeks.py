@@ -90,6 +90,11 @@ class Calendar:
         return local_day(self.now, self.timezone)
 
     @property
+    def days_over(self) -> int:
+        """How many of the week's days have ended."""
+        return min(7, (self.today - self.week.first).days)
+
+    @property
     def first_day(self) -> date:
         return self.week.earlier(TREND_WEEKS - 1).first
 

@@ -1,0 +1,157 @@
+"""Which days each person's records answer for, so that a missing file is never taken for a saving."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+import polars as pl
+
+from sessionlens.analysis.bill import Bill
+from sessionlens.analysis.period import Period
+from sessionlens.analysis.team.export import IS_DOWNLOADED
+from sessionlens.analysis.team.weeks import DAY, WEEK, Calendar, Week, local_day, midnight
+from sessionlens.ledger.export import About
+from sessionlens.ledger.tables import TIME
+from sessionlens.settings import Settings
+
+UNNAMED = "(unnamed)"
+_OWN_MACHINE = ""
+_SPAN_SCHEMA = pl.Schema(
+    {
+        "person": pl.String(),
+        "origin": pl.String(),
+        "start": TIME,
+        "end": TIME,
+        "last_request": TIME,
+        "is_filtered": pl.Boolean(),
+    }
+)
+"""An origin is a machine or a vendor's table. Each of a person's origins must answer for a day."""
+
+
+def named(settings: Settings) -> pl.Expr:
+    """The `person` column under the names that the settings give."""
+    names = {name.lower(): name for name in settings.team}
+    names |= {alias.lower(): name for alias, name in settings.people.items()}
+    person = pl.col("person").fill_null(UNNAMED)
+    return person.str.to_lowercase().replace_strict(names, default=person).alias("person") if names else person
+
+
+def spans_of_exports(exports: Sequence[About], settings: Settings) -> pl.DataFrame:
+    rows = [
+        (one.person, one.machine or _OWN_MACHINE, one.start, one.end, one.last_request, one.is_filtered)
+        for one in exports
+    ]
+    return pl.DataFrame(rows, _SPAN_SCHEMA, orient="row").with_columns(named(settings))
+
+
+def spans_of_logs(bill: Bill, calendar: Calendar) -> pl.DataFrame:
+    """Logs run from the week of their first request until now; a vendor's table from its first day to its last."""
+    zone = calendar.timezone
+    found = (
+        bill.everything.lazy()
+        .filter(~pl.col("is_export"))
+        .group_by(named(bill.settings), origin=pl.when(IS_DOWNLOADED).then("source").otherwise(pl.lit(_OWN_MACHINE)))
+        .agg(last=pl.col("time").max(), first=pl.col("time").min())
+        .with_columns(table_first=pl.col("first").min().over("origin"), table_last=pl.col("last").max().over("origin"))
+        .collect()
+    )
+
+    def span(origin: str, first: datetime, table_first: datetime, table_last: datetime) -> tuple[datetime, datetime]:
+        if origin == _OWN_MACHINE:
+            return midnight(Week.holding(local_day(first, zone), calendar.first_weekday).first, zone), calendar.now
+        return midnight(local_day(table_first, zone), zone), midnight(local_day(table_last, zone) + DAY, zone)
+
+    rows = [(person, origin, *span(origin, *times), last, False) for person, origin, last, *times in found.rows()]
+    return pl.DataFrame(rows, _SPAN_SCHEMA, orient="row")
+
+
+def covered_days(spans: pl.DataFrame, calendar: Calendar, period: Period) -> pl.DataFrame:
+    """For each person, and each day since their records began, whether those answer for the whole of it."""
+    days = pl.date_range(calendar.first_day, calendar.week.last, eager=True).alias("day")
+    bounds = days.to_frame().with_columns(
+        day_start=pl.Series([midnight(day, calendar.timezone) for day in days], dtype=TIME),
+        day_end=pl.Series([midnight(day + DAY, calendar.timezone) for day in days], dtype=TIME),
+    )
+    holds = (pl.col("start") <= pl.col("day_start")) & (pl.col("day_end") <= pl.col("end"))
+    is_asked_for = pl.col("day").is_between(period.since or calendar.first_day, period.until or calendar.week.last)
+    return (
+        _joined_up(_current(spans, calendar))
+        .join(bounds, how="cross")
+        .filter(pl.col("start") < pl.col("day_end"))
+        .group_by("person", "origin", "day")
+        .agg(is_covered=holds.any())
+        .group_by("person", "day")
+        .agg(pl.col("is_covered").all())
+        .with_columns(pl.col("is_covered") & is_asked_for)
+    )
+
+
+def with_matches(days: pl.DataFrame, covered: pl.DataFrame, week: Week) -> pl.DataFrame:
+    """Add `is_matched`: the person's records answer for this weekday in both the week and the one before."""
+    known = covered.filter("is_covered").select("person", "day")
+    later = known.filter(week.holds_day).join(known.with_columns(pl.col("day") + WEEK), on=["person", "day"])
+    matched = pl.concat([later, later.with_columns(pl.col("day") - WEEK)]).with_columns(is_matched=True)
+    marked = days.join(matched, on=["person", "day"], how="left", maintain_order="left")
+    return marked.with_columns(pl.col("is_matched").fill_null(False))
+
+
+def coverage(
+    spans: pl.DataFrame, covered: pl.DataFrame, days: pl.DataFrame, calendar: Calendar, team: Sequence[str]
+) -> pl.DataFrame:
+    """One row for each person. The status is `complete`, `quiet`, `partial`, `stale` or `missing`."""
+    week, zone = calendar.week, calendar.timezone
+    begins, ends = midnight(week.first, zone), midnight(week.last + DAY, zone)
+    touches = (pl.col("start") < ends) & (pl.col("end") > begins)
+    by_person = (
+        _current(spans, calendar)
+        .with_columns(origin_end=pl.col("end").max().over("person", "origin"))
+        .group_by("person")
+        .agg(
+            touches=touches.any(),
+            is_filtered=(touches & pl.col("is_filtered")).any(),
+            records_until=pl.col("origin_end").min(),
+            origin=pl.col("origin").sort_by("origin_end", "origin").first().replace(_OWN_MACHINE, None),
+        )
+    )
+    counts = covered.filter("is_covered").group_by("person")
+    counted = counts.agg(
+        covered_days=week.holds_day.sum().cast(pl.Int64),
+        previous_covered_days=week.earlier().holds_day.sum().cast(pl.Int64),
+    )
+    requests = days.filter(week.holds_day).group_by("person").agg(pl.col("requests").sum())
+    is_whole = pl.col("touches") & (pl.col("covered_days") >= calendar.days_over)
+    status = pl.coalesce(
+        pl.when(is_whole & (pl.col("requests") > 0)).then(pl.lit("complete")),
+        pl.when(is_whole).then(pl.lit("quiet")),
+        pl.when("touches").then(pl.lit("partial")),
+        pl.when(pl.col("records_until") <= begins).then(pl.lit("stale")),
+        pl.lit("missing"),
+    )
+    people = pl.concat([pl.Series("person", team, pl.String), spans["person"]]).unique().sort().to_frame()
+    for facts in (by_person, counted, requests):
+        people = people.join(facts, on="person", how="left", maintain_order="left")
+    return people.with_columns(
+        pl.col("covered_days", "previous_covered_days", "requests").fill_null(0), pl.col("is_filtered").fill_null(False)
+    ).select(
+        "person",
+        status.alias("status"),
+        *("covered_days", "previous_covered_days", "requests", "records_until", "origin", "is_filtered"),
+    )
+
+
+def _current(spans: pl.DataFrame, calendar: Calendar) -> pl.DataFrame:
+    """Without the machines that went silent before the trend begins, while their owner went on with another."""
+    end = pl.col("end")
+    is_alive = end.max().over("person", "origin") > midnight(calendar.first_day, calendar.timezone)
+    return spans.filter(is_alive | (end == end.max().over("person")))
+
+
+def _joined_up(spans: pl.DataFrame) -> pl.DataFrame:
+    """Spans that overlap or meet, as one."""
+    reach = pl.col("end").cum_max().shift().over("person", "origin")
+    return (
+        spans.sort("person", "origin", "start")
+        .with_columns(run=(pl.col("start") > reach).fill_null(True).cum_sum())
+        .group_by("person", "origin", "run")
+        .agg(pl.col("start").min(), pl.col("end").max())
+    )

@@ -1,0 +1,121 @@
+"""The weekly review, of loaded logs or of a folder too large to load at once."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from datetime import date
+from pathlib import Path
+
+import polars as pl
+
+from sessionlens.analysis.bill import Bill
+from sessionlens.analysis.period import Period, resolve_zone
+from sessionlens.analysis.team.digest import Digest
+from sessionlens.analysis.team.review import Findings, findings
+from sessionlens.analysis.team.weeks import DAY, Calendar, midnight
+from sessionlens.api.batches import Batches
+from sessionlens.api.billing import bill_of
+from sessionlens.api.parsing import Progress
+from sessionlens.api.report import Report
+from sessionlens.api.selection import Names, Selection
+from sessionlens.errors import NoLogsError, UsageError
+from sessionlens.ledger.export import loaded_exports
+from sessionlens.ledger.tables import Tables
+from sessionlens.reconcile.people import with_people
+from sessionlens.reports.review import review_report
+from sessionlens.settings import Budget, Settings, read_settings
+from sessionlens.sources import SOURCES
+
+
+class Review(Report):
+    """The weekly review. It shows as a report, and `findings` holds its tables, such as `findings.by["project"]`."""
+
+    def __init__(self, found: Findings) -> None:
+        super().__init__(review_report(found))
+        self.findings = found
+
+
+def review(
+    *paths: str | os.PathLike[str],
+    week: str | None = None,
+    fail_over: float | None = None,
+    since: str | date | None = None,
+    until: str | date | None = None,
+    timezone: str | None = None,
+    project: Names = None,
+    model: Names = None,
+    source: Names = None,
+    redact: bool = False,
+    progress: Progress | None = None,
+) -> Review:
+    """The same as `load(...).review(...)`, but it reads a few people at a time, so a team of any size fits in memory.
+
+    Raises:
+        NoLogsError: Nothing readable was found.
+        UsageError: An argument or a setting is wrong.
+    """
+    settings = read_settings()
+    budgets = _budgets(settings, fail_over)
+    zone = resolve_zone(timezone or settings.timezone)
+    calendar = Calendar.of(week, zone, settings.week_start)
+    period = Period.parse(since, until, zone)
+    _check_sources(source)
+    batches = Batches(
+        _existing(paths), midnight(calendar.first_day, zone), midnight(calendar.last_day + DAY, zone), progress
+    )
+    if batches.is_empty:
+        named = [f"\n{problem.path} {problem.message}." for problem in batches.problems[:10]]
+        raise NoLogsError(
+            f"No export or log was found in {', '.join(map(str, paths))}.{''.join(named)}\n"
+            "Each person writes one with: sessionlens export --as NAME --output FOLDER"
+        )
+
+    def digested(candidates: Tables) -> Digest:
+        requests = with_people(candidates.requests.collect()).lazy()
+        selection = Selection(bill_of(candidates._replace(requests=requests), settings, zone))
+        chosen = selection.where(since=period.since, until=period.until, project=project, model=model, source=source)
+        return Digest.of(chosen.bill, calendar)
+
+    digest = Digest.joined(map(digested, batches))
+    unread = pl.DataFrame(
+        [(one.path, one.line, one.kind, one.message) for one in batches.problems], digest.problems.schema, orient="row"
+    )
+    problems = pl.concat([digest.problems, unread])
+    if redact:
+        problems = problems.with_columns(path=pl.format("log {}", pl.col("path").rank("dense")))
+    is_narrowed = any((since, until, project, model, source))
+    return Review(
+        findings(digest._replace(problems=problems), batches.exports, calendar, period, settings, budgets, is_narrowed)
+    )
+
+
+def review_of(bill: Bill, week: str | None, fail_over: float | None) -> Review:
+    settings = bill.settings
+    budgets = _budgets(settings, fail_over)
+    calendar = Calendar.of(week, bill.timezone, settings.week_start)
+    digest, exports = Digest.of(bill, calendar), loaded_exports(bill.sessions)
+    return Review(findings(digest, exports, calendar, bill.period, settings, budgets, bill.condition is not None))
+
+
+def _budgets(settings: Settings, fail_over: float | None) -> list[Budget]:
+    if fail_over is None:
+        return list(settings.budgets)
+    if not 0 <= fail_over < float("inf"):
+        raise UsageError(f"{fail_over} is not a budget. Give the week's limit in dollars, such as 500.")
+    return [Budget(fail_over), *settings.budgets]
+
+
+def _check_sources(chosen: Names) -> None:
+    for name in [chosen] if isinstance(chosen, str) else chosen or ():
+        if name not in SOURCES:
+            raise UsageError(f"{name!r} is not a source. Use one of: {', '.join(sorted(SOURCES))}.")
+
+
+def _existing(arguments: Sequence[str | os.PathLike[str]]) -> list[Path]:
+    paths = [Path(os.path.expanduser(argument)) for argument in arguments]  # noqa: PTH111 - Path's own may raise
+    if missing := next((path for path in paths if not os.path.lexists(path)), None):
+        raise UsageError(f"{missing} does not exist. Give the folder that holds the team's exports.")
+    if not paths:
+        raise UsageError("Give the folder that holds the team's exports. For your own logs, use load().review().")
+    return paths

@@ -1,0 +1,98 @@
+"""A team's spend from week to week, and what changed it."""
+
+from collections.abc import Mapping
+from typing import Final
+
+import polars as pl
+
+from sessionlens import units
+from sessionlens.render.figures import style
+from sessionlens.render.figures.style import Figure, Spec
+from sessionlens.reports.review.wording import signed
+
+_BILLING: Final = {
+    "metered_usd": style.Kind("Metered", style.BLUE),
+    "unknown_billing_usd": style.Kind("Billing unknown", style.SKY),
+    "subscription_usd": style.Kind("On subscriptions (value, not cash)", style.GREEN),
+}
+
+
+def weekly_spend(trend: pl.DataFrame) -> Figure:
+    """Stacked bars by how the use is billed. A week with gaps in its records is hatched."""
+    known = trend.drop_nulls("cost_usd")
+    if not known["cost_usd"].sum():
+        return Figure("No weekly cost to draw: no request has a price")
+    peak_week, peak_usd = known.sort("cost_usd", "week").select("week", "cost_usd").row(-1)
+    hatched = "" if known["is_complete"].all() else " Hatched weeks have gaps in their records."
+    return Figure(
+        f"{peak_week} cost the most of {units.counted(known.height, 'week')}, {units.dollars(peak_usd)}",
+        [_bars(trend, column, kind) for column, kind in _BILLING.items() if known[column].sum()],
+        {
+            "barmode": "stack",
+            "bargap": 0.25,
+            "showlegend": True,
+            "xaxis": {
+                "type": "category",
+                "tickvals": trend["week"].to_list(),
+                "ticktext": trend["week"].str.slice(5).to_list(),
+            },
+            "yaxis": style.dollar_axis(peak_usd),
+        },
+        f"Cost per week. A week with no bar has no records.{hatched}"
+        if known.height < trend.height
+        else f"Cost per week.{hatched}",
+        height=280,
+    )
+
+
+def _bars(trend: pl.DataFrame, column: str, kind: style.Kind) -> Spec:
+    return {
+        "type": "bar",
+        "name": kind.label,
+        "x": trend["week"].to_list(),
+        "y": trend[column].round(2).to_list(),
+        "marker": {
+            "color": kind.colour,
+            "pattern": {"shape": ["" if whole else "/" for whole in trend["is_complete"]]},
+        },
+        "hoverinfo": "text",
+        "hovertext": [
+            style.hover(
+                week,
+                kind.label,
+                f"{units.dollars(usd)} of the week’s {units.dollars(whole)}",
+                units.counted(people, "person", "people"),
+            )
+            for week, usd, whole, people in trend.select("week", column, "cost_usd", "people").iter_rows()
+        ],
+    }
+
+
+def weekly_change(parts: Mapping[str, float]) -> Figure:
+    """A bar for each labelled part of the change, to the right where it added cost."""
+    largest = max(parts, key=lambda part: abs(parts[part]))
+    reach = abs(parts[largest])
+    if reach < 0.005:
+        return Figure("Nothing changed from the week before")
+    trace = {
+        "type": "bar",
+        "orientation": "h",
+        "y": list(map(style.label, parts)),
+        "x": [round(usd, 2) for usd in parts.values()],
+        "marker": {"color": [style.ORANGE if usd > 0 else style.BLUE for usd in parts.values()]},
+        "text": [style.label(signed(usd)) for usd in parts.values()],
+        "textposition": "outside",
+        "cliponaxis": False,
+        "hoverinfo": "skip",
+    }
+    room = reach / 4
+    return Figure(
+        f"{largest} moved the bill most, by {signed(parts[largest])}",
+        [trace],
+        {
+            "xaxis": {"visible": False, "range": [min(0, *parts.values()) - room, max(0, *parts.values()) + room]},
+            "yaxis": {"autorange": "reversed", "showgrid": False},
+        },
+        f"The parts add up to the change from the week before, {signed(sum(parts.values()))}.",
+        height=34 * len(parts) + 20,
+    )
