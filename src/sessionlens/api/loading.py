@@ -9,6 +9,7 @@ from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from sessionlens import places
 from sessionlens.api.gathering import Gatherer, usual_places
 from sessionlens.api.parsing import Progress
 from sessionlens.errors import NoLogsError, UsageError
@@ -60,6 +61,8 @@ def load(
     """
     settings = read_settings()
     sources = _sources(source)
+    if unknown := settings.billing.keys() - SOURCES.keys():
+        raise UsageError(f"In {places.settings_file()}, `billing` names {min(unknown)!r}. {_known_sources()}")
     files, session_ids = _split(paths)
     gatherer = Gatherer(content, progress)
     searched = files or usual_places(settings, sources)
@@ -73,9 +76,9 @@ def load(
     from sessionlens.api.logs import Logs
 
     bill = bill_of(candidates, settings, timezone, redact)
-    if bill.everything.is_empty() and not session_ids:
-        raise NoLogsError(_nothing_found(searched, bool(files), bill.problems.select("path", "message").rows()))
     logs = Logs(bill).where(session=session_ids, since=since, until=until, project=project, model=model, source=source)
+    if bill.everything.is_empty():
+        raise NoLogsError(_nothing_found(searched, bool(files), bill.problems.select("path", "message").rows()))
     return logs.last() if last else logs
 
 
@@ -83,8 +86,12 @@ def _sources(chosen: Names) -> list[str]:
     names = [chosen] if isinstance(chosen, str) else list(chosen or SOURCES)
     for name in names:
         if name not in SOURCES:
-            raise UsageError(f"{name!r} is not a source. Use one of: {', '.join(sorted(SOURCES))}.")
+            raise UsageError(f"{name!r} is not a source. {_known_sources()}")
     return names
+
+
+def _known_sources() -> str:
+    return f"The sources are {', '.join(sorted(SOURCES))}."
 
 
 def _split(arguments: Sequence[str | os.PathLike[str]]) -> tuple[list[Path], list[str]]:

@@ -246,7 +246,7 @@ class Transcript:
         request.output_is_partial = message.stop_reason is None
         if message.stop_reason == "refusal":
             calls.waive_if_free(request, message)
-        if usage.iterations and len(usage.iterations) > 1:
+        if usage.iterations and (len(usage.iterations) > 1 or usage.iterations[0].type == "advisor_message"):
             self._side_calls[request.request_id] = calls.split_iterations(request, message, usage.iterations)
 
     def _note_blocks(self, blocks: list[Block], thread: Thread) -> None:
