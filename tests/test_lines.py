@@ -55,6 +55,10 @@ def test_a_field_of_another_type_is_dropped_but_an_impossible_count_is_damage(tm
     assert read(tmp_path, content) == ([1], [2, 3])
 
 
+def test_a_count_that_a_gateway_spells_otherwise_still_counts(tmp_path):
+    assert read(tmp_path, b"\n".join([line(1, tokens=100.0), line(2, tokens="100"), b""])) == ([1, 2], [])
+
+
 @pytest.mark.parametrize("value", [b"[" * 200_000 + b"]" * 200_000, b'{"a":' * 200_000], ids=["arrays", "objects"])
 def test_deep_nesting_is_refused(tmp_path, value):
     assert read(tmp_path, b'{"x":' + value + b"}\n" + line(1) + b"\n") == ([1], [1])

@@ -90,6 +90,7 @@ def test_the_status_lines_readings_calibrate_and_place_a_bare_refusal(home):
             (10_080, 12, None),
             (300, 100, at("09:49:09")),
         ]
+        assert dict(logs.usage("billing").select("billing", "requests").rows()) == {"subscription": 18, "unknown": 2}
         # Each request is five points: 18 in one session, and 2 in one that has no status line.
         assert points(logs, "session") == approx({log.session_id: 90, headless.session_id: 10})
 

@@ -100,6 +100,15 @@ def test_a_full_limit_is_a_lockout_unless_a_later_prompt_is_answered(tmp_path):
     assert windows(load(tmp_path, log), "full_at", "locked_out") == [(at("09:02"), False)]
 
 
+def test_a_refused_turn_is_a_lockout_of_the_full_window(tmp_path):
+    log = codex()
+    log.limit(40, at("09:00", 8), minutes=10_080, slot="secondary")
+    climb(log, [99, 100])
+    log.idle(minutes=3)
+    log.event("task_complete", error={"message": "Try again later.", "codex_error_info": "usage_limit_exceeded"})
+    assert windows(load(tmp_path, log), "window_minutes", "locked_out_at") == [(10_080, None), (300, at("09:05"))]
+
+
 def test_blocks_take_logged_bounds_and_mark_the_rest(tmp_path):
     before = codex("07:40")
     spend(before, 0.5)

@@ -22,6 +22,7 @@ def reconcile(candidates: Tables, billing: Mapping[str, str]) -> Tables:
     )
     requests = without_copies(found)
     requests = with_projects(with_root_sessions(requests, sessions))
+    requests = _with_subscriptions(requests, candidates.readings)
     if billing:
         assumed = pl.col("source").replace_strict(dict(billing), default="unknown")
         requests = requests.with_columns(
@@ -37,6 +38,13 @@ def reconcile(candidates: Tables, billing: Mapping[str, str]) -> Tables:
         readings=candidates.readings.drop("file_id").unique().sort(pl.all()),
         problems=pl.concat([candidates.problems, replay_notes(found)], how="diagonal").sort("path", "line"),
     )
+
+
+def _with_subscriptions(requests: pl.DataFrame, readings: pl.LazyFrame) -> pl.DataFrame:
+    """A session whose limit was read is on a subscription, even where another file holds the readings."""
+    sessions = readings.drop_nulls("used_percent").select("session_id").unique().collect().to_series()
+    was_read = (pl.col("billing") == "unknown") & pl.col("session_id").is_in(sessions.implode())
+    return requests.with_columns(billing=pl.when(was_read).then(pl.lit("subscription")).otherwise("billing"))
 
 
 def _fullest_items(items: pl.LazyFrame, kept: pl.LazyFrame) -> pl.LazyFrame:

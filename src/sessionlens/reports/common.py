@@ -11,6 +11,7 @@ from sessionlens.analysis.misses import lifetime_drop
 from sessionlens.pricing.models import short_name
 from sessionlens.pricing.rates import TABLE_DATE
 from sessionlens.reports.document import Block, Column, Headline, Metric, Notes, Paragraph
+from sessionlens.reports.limit_words import limit_share
 from sessionlens.sources import SOURCES
 
 COST = Column("cost_usd", "Cost", "dollars")
@@ -41,6 +42,10 @@ def headline(bill: Bill, total: Mapping[str, Any]) -> Headline:
         sentences.append(f"{units.counted(int(misses), 'cache miss', 'cache misses')}{cost_clause}.")
     elif peak is not None:
         sentences.append("No avoidable cache misses." if total["misses"] else "No cache misses.")
+    of_limit = limit_share(bill)
+    if whole := of_limit(cost, None):
+        missed = of_limit(extra, None)
+        sentences.append(f"In all that is {whole}" + (f", and the misses are {missed}." if missed else "."))
     gauges = {
         "Hit rate": total["hit_rate"] is not None and f"{units.percent(total['hit_rate'])} of input",
         "read:write": total["read_write_ratio"] is not None and units.ratio(total["read_write_ratio"]),

@@ -47,6 +47,7 @@ class JsonLines(Generic[Record]):
 
     def __init__(self, record: type[Record]) -> None:
         self._decoder = msgspec.json.Decoder(record)
+        self._lax_decoder = msgspec.json.Decoder(record, strict=False)  # takes 100.0 and "100" for 100
 
     def read(self, path: Path, problems: list[Problem]) -> Iterator[list[Record]]:
         """Yield the file's records in batches, in order, and add what is damaged to `problems`."""
@@ -108,7 +109,7 @@ class JsonLines(Generic[Record]):
         for _ in range(_MAX_DROPPED_FIELDS):
             try:
                 # Encoding with `replace` cleans lone surrogates, which would fail later, on output.
-                return self._decoder.decode(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
+                return self._lax_decoder.decode(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
             except msgspec.ValidationError as error:
                 if not _drop_field(value, str(error)):
                     raise

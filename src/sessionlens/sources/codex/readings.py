@@ -4,6 +4,13 @@ from sessionlens.model import Instant, Reading
 from sessionlens.sources.codex.records import RateLimits
 from sessionlens.sources.lines import LATEST_INSTANT
 
+_LIMIT_ID = "codex"
+
+
+def refusal(time: Instant, session_id: str) -> Reading:
+    """A turn that ended because a limit was used up. The log does not say which."""
+    return Reading(time, _LIMIT_ID, None, None, None, session_id, rejected=True)
+
 
 def readings_of(limits: RateLimits, time: Instant, session_id: str) -> list[Reading]:
     readings = []
@@ -16,7 +23,7 @@ def readings_of(limits: RateLimits, time: Instant, session_id: str) -> list[Read
         readings.append(
             Reading(
                 time=time,
-                limit_id=limits.limit_id or "codex",
+                limit_id=limits.limit_id or _LIMIT_ID,
                 window_minutes=minutes + 1 if minutes and minutes % 60 == 59 else minutes,
                 used_percent=window.used_percent,
                 resets_at=Instant(resets_at) if resets_at and 0 < resets_at < LATEST_INSTANT else None,

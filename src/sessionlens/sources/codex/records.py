@@ -101,6 +101,7 @@ class Payload(Record):
     full: bool | None = None
     state: WorldState | None = None
     num_turns: int | None = None
+    error: Raw = NOTHING
 
 
 class Line(Record):

@@ -6,7 +6,7 @@ from pathlib import Path
 from sessionlens.model import Billing, Event, EventKind, Instant, Request, Session
 from sessionlens.sources.codex.content import Meter
 from sessionlens.sources.codex.identity import Identity
-from sessionlens.sources.codex.readings import readings_of
+from sessionlens.sources.codex.readings import readings_of, refusal
 from sessionlens.sources.codex.records import Line, Payload, TokenInfo, Usage, WorldState
 from sessionlens.sources.lines import JsonLines
 from sessionlens.sources.repository import repository_folder
@@ -127,6 +127,9 @@ class Rollout:
                     self.facts.readings.extend(readings)
                     if readings or limits.plan_type:
                         self._billing = "subscription"
+            case "task_complete" if b'"usage_limit_exceeded"' in bytes(payload.error):
+                if line.timestamp and not self._is_in_replay(line.timestamp):
+                    self.facts.readings.append(refusal(Instant(line.timestamp.timestamp()), self._who.session_id))
             case "task_started" | "user_message":
                 # A reply that was cut off never gets a count, and must not hold back the next turn's input.
                 self._is_replying, self._has_prompt, self._last_input = False, True, line.timestamp
