@@ -1,7 +1,8 @@
-"""Time the context profile against a session's length and, given a folder of logs, against `usage`.
+"""Time the context profile against a session's length and, given a home folder, against `usage`.
 
-    python -m benchmarks.context [FOLDER]
+    python -m benchmarks.context [HOME]
 
+HOME holds `.claude/projects` and `.codex/sessions`; nothing in it is changed.
 The sessions are made up. They have a rewind, a shrink and a compaction in every 200 requests.
 """
 
@@ -22,7 +23,7 @@ LENGTHS = (5_000, 50_000)
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("folder", type=Path, nargs="?")
+    parser.add_argument("home", type=Path, nargs="?")
     parser.add_argument("--rounds", type=int, default=5)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
@@ -30,11 +31,9 @@ def main() -> None:
         for length in LENGTHS:
             seconds = profile_seconds(long_session(length).save(scratch), options.rounds)
             print(f"{length:,} requests: {seconds:.3f} s, {seconds / length * 1e6:.1f} µs a request")
-        for state, flags in (("stored", []), ("parsed afresh", ["--no-ledger"])) if options.folder else ():
-            variables = environment(scratch, scratch / "data")
-            commands = [
-                Command([*SESSIONLENS, each, options.folder, *flags], variables) for each in ("context", "usage")
-            ]
+        for state, flags in (("stored", []), ("parsed afresh", ["--no-ledger"])) if options.home else ():
+            variables = environment(options.home, scratch / "data")
+            commands = [Command([*SESSIONLENS, each, *flags], variables) for each in ("context", "usage")]
             (context, _), (usage, _) = medians(commands, options.rounds)
             print(f"{state}: context {context:.2f} s, usage {usage:.2f} s, {context / usage:.1f} times")
 

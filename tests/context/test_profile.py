@@ -225,3 +225,14 @@ def test_a_bill_is_profiled_once_and_a_narrower_one_afresh(tmp_path, log):
     bill = load(tmp_path, log).bill
     assert profile_of(bill) is profile_of(bill)
     assert item_costs(bill.where(pl.lit(False))).is_empty()
+
+
+def test_a_charge_with_no_rates_is_not_split_and_its_output_is_not_free(tmp_path):
+    log = ClaudeLog(model="home-made")
+    log.prompt()
+    log.reply(write=20_000)
+    logs = load(tmp_path, log)
+    charged = type(logs)(replace(logs.bill, everything=logs.bill.everything.with_columns(cost_usd=0.4)))
+    assert part(charged, kind="unattributed")[2] == usd(0.4)
+    assert part(charged, kind="output") == (100, None, None)
+    assert part(charged, kind="prefix")[2] is None

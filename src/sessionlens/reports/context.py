@@ -29,6 +29,7 @@ _METHOD: Final = (
     "An item's cost is that of putting it in plus that of carrying it. Carried is the number of requests that held "
     "it, on average. Each step's growth is exact; its split among the items is an estimate."
 )
+_UNATTRIBUTED: Final = "Unattributed is cost whose content the records do not show, as in an export or a usage table."
 
 
 def context_report(bill: Bill, top: int = 5) -> Document:
@@ -47,7 +48,7 @@ def context_report(bill: Bill, top: int = 5) -> Document:
         *_items(bill, top),
         *_rankings(rows, top),
         *_waste(waste, total["cost_usd"]),
-        common.notes(bill, _METHOD, *_unattributed(rows)),
+        common.notes(bill, *_remarks(rows)),
     ]
     return Document(_TITLE, blocks, rows, f"{common.span(bill)} · {common.source_titles(bill)}")
 
@@ -65,7 +66,8 @@ def _summed(rows: pl.DataFrame, *keys: pl.Expr | str) -> pl.DataFrame:
     """Rows of the profile added up by some keys, the costliest first."""
     carried = share((pl.col("tokens") * pl.col("requests_carried")).sum(), pl.col("tokens").sum())
     sums = rows.group_by(*keys, maintain_order=True).agg(
-        *map(known_sum, ("tokens", "cost_usd", "share_of_bill")),
+        *map(known_sum, ("tokens", "cost_usd")),
+        share_of_bill=known_sum("share_of_bill").round(12),
         calls=pl.col("count").filter(_KIND == "tool_result").sum(),
         requests_carried=pl.when(pl.col("requests_carried").count() > 0).then(carried).round().cast(pl.Int64),
     )
@@ -178,7 +180,6 @@ def _waste(waste: pl.DataFrame, cost: float | None) -> list[Block]:
     return [Table("Work that bought nothing", rows, columns, note="These costs are part of those above.")]
 
 
-def _unattributed(rows: pl.DataFrame) -> list[str]:
-    if "unattributed" not in rows["kind"]:
-        return []
-    return ["Unattributed is input whose content the records do not show, as in an export or a usage table."]
+def _remarks(rows: pl.DataFrame) -> list[str]:
+    applies = {_METHOD: rows.filter(_IS_CARRIED).height, _UNATTRIBUTED: "unattributed" in rows["kind"]}
+    return [remark for remark, does in applies.items() if does]

@@ -40,7 +40,7 @@ def _costed(items: pl.DataFrame, requests: pl.DataFrame, steps: Steps) -> pl.Dat
 def _per_token(requests: pl.DataFrame, first_rate: str, steps: Steps, kept: list[float]) -> pl.DataFrame:
     """For a token that each request adds: how many requests hold it, and what they pay. Null if none has a price."""
     selected = requests["selected"].cast(pl.Float64)
-    priced = selected * requests["cost_usd"].is_not_null()
+    priced = selected * requests["carrying_rate"].is_not_null()
     survives = [float(share > 0) for share in kept]
     carriers = selected + steps.lineage.ahead(selected, survives)
     payers = priced + steps.lineage.ahead(priced, survives)

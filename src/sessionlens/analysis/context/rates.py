@@ -6,7 +6,7 @@ from sessionlens.pricing.columns import COST_PARTS
 
 
 def with_token_rates(steps: pl.DataFrame) -> pl.DataFrame:
-    """Add the parts of each request's cost, which are null where it is unpriced.
+    """Add the parts of each request's cost, which are null where it is unpriced or has no rates to split it by.
 
     `output_usd`, `fees_usd`, `miss_usd` and `unsplit_usd` are amounts. `adding_rate`, `opening_rate` (for a cold
     start's fixed prefix) and `carrying_rate` are in dollars a token, and share out the rest.
@@ -14,7 +14,7 @@ def with_token_rates(steps: pl.DataFrame) -> pl.DataFrame:
     cost, read_rate = pl.col("cost_usd"), pl.col("cache_read_rate")
     listed = pl.sum_horizontal(COST_PARTS, ignore_nulls=False)
     # What was charged may differ from the list price, and is then split in the list price's proportions.
-    charged_share = pl.when(listed > 0).then(cost / listed).when(cost.is_not_null()).then(0.0)
+    charged_share = pl.when(listed > 0).then(cost / listed).when(cost == 0).then(0.0)
     unread_usd = pl.col("input_usd") + pl.col("cache_write_usd")
     excess = pl.col("excess_usd").fill_null(0).clip(0, unread_usd)
     rest = ((unread_usd + pl.col("cache_read_usd") - excess).fill_null(0)) * charged_share
@@ -35,7 +35,7 @@ def with_token_rates(steps: pl.DataFrame) -> pl.DataFrame:
             output_usd=pl.col("output_usd").fill_null(0) * charged_share,
             fees_usd=pl.col("fees_usd") * charged_share,
             miss_usd=excess.fill_null(0) * charged_share,
-            unsplit_usd=pl.when(charged_share == 0).then(cost).when(fit.is_null()).then(rest).otherwise(0.0),
+            unsplit_usd=pl.when(charged_share.is_null()).then(cost).when(fit.is_null()).then(rest).otherwise(0.0),
             adding_rate=fit * paid,
             opening_rate=fit * (paid - (paid - read_rate) * shared / opening.clip(1e-9)),
             carrying_rate=fit * read_rate,
