@@ -177,5 +177,5 @@ def test_python_gives_the_frame_the_report_and_the_chart():
     assert set(team.where(project="search").compare("2026-08-24")["verdict"]) == {"no clear difference"}
     report = team.where(project="billing").compare_report("2026-08-24")
     chart = next(block for block in report.document.blocks if isinstance(block, Chart))
-    better = next(trace for trace in changes(**chart.arguments).to_plotly().data if trace.name == "Better")
-    assert dict(zip(better.y, better.x, strict=True))["Fixed prefix"] == pytest.approx(20 / 52 - 1, abs=0.02)
+    lower = next(trace for trace in changes(**chart.arguments).to_plotly().data if trace.name == "Lower")
+    assert dict(zip(lower.y, lower.x, strict=True))["Fixed prefix"] == pytest.approx(20 / 52 - 1, abs=0.02)

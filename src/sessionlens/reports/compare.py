@@ -101,7 +101,7 @@ def _finding(row: Row, comparison: Comparison) -> str:
     if name == "hit_rate":
         verdicts = dict(comparison.measures.select("measure", "verdict").iter_rows())
         follows_prefix = verdicts["fixed_prefix"] == row["verdict"] == "lower"
-        return f"{fact}. A smaller prefix lowers it at no cost." if follows_prefix else f"{fact}."
+        return f"{fact}. The smaller prefix plays a part in that, at no cost." if follows_prefix else f"{fact}."
     if row["share_of_bill"] is None:
         return f"{fact}."
     return f"{fact}, worth {units.percent(abs(row['share_of_bill']))} of the whole bill."

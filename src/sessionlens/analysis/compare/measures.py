@@ -19,7 +19,6 @@ class Measure(NamedTuple):
     """What a set of requests would cost more if the measure were higher by one."""
     priced_through: pl.Expr | None = None
     """The quantity that `usd_per_unit` refers to, where it is not the measure itself."""
-    lower_is_better: bool = True
 
 
 _COST, _READ = pl.col("cost_usd"), pl.col("cache_read_tokens")
@@ -45,7 +44,6 @@ MEASURES: Final = {
         _IS_PRICED.sum() * _SAVED_BY_READING,
         # The rate also falls when there is less to read, which costs nothing. Only what goes unread is paid for.
         priced_through=_UNREAD.mean(),
-        lower_is_better=False,
     ),
     "fixed_prefix": Measure(
         "Fixed prefix",

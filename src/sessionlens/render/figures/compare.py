@@ -1,6 +1,5 @@
 """Each measure's change with its interval, on one scale."""
 
-from collections.abc import Mapping
 from typing import Any, Final
 
 import polars as pl
@@ -13,9 +12,9 @@ from sessionlens.render.figures.style import Figure, Spec
 from sessionlens.reports.compare import signed_percent, written
 
 _LOOKS: Final = {
-    "Better": {"color": style.GREEN, "symbol": "circle"},
-    "Worse": {"color": style.RED, "symbol": "diamond"},
-    "No clear difference": {"color": style.GREY, "symbol": "circle-open"},
+    "lower": {"color": style.BLUE, "symbol": "circle"},
+    "higher": {"color": style.ORANGE, "symbol": "diamond"},
+    "no clear difference": {"color": style.GREY, "symbol": "circle-open"},
 }
 
 
@@ -24,14 +23,18 @@ def changes(comparison: Comparison) -> Figure:
     measures = comparison.measures.drop_nulls(["low", "share_of_base"])
     if measures.is_empty():
         return Figure("Too few sessions to tell a difference from chance")
-    rows = measures.with_columns(is_clear=IS_CLEAR).to_dicts()
+    rows = measures.to_dicts()
     clear = comparison.measures.filter(IS_CLEAR).height
     tested = comparison.measures.select(pl.col("low").count()).item()
     sides = comparison.sides
     labels = [MEASURES[row["measure"]].label for row in rows]
     return Figure(
         f"A clear difference in {clear} of {tested} measures" if clear else "No clear difference",
-        [_dots(look, chosen) for look in _LOOKS if (chosen := [row for row in rows if _look(row) == look])],
+        [
+            _dots(verdict, chosen)
+            for verdict in _LOOKS
+            if (chosen := [row for row in rows if row["verdict"] == verdict])
+        ],
         {
             "showlegend": True,
             "xaxis": {
@@ -49,25 +52,19 @@ def changes(comparison: Comparison) -> Figure:
     )
 
 
-def _look(row: Mapping[str, Any]) -> str:
-    if not row["is_clear"]:
-        return "No clear difference"
-    return "Better" if (row["verdict"] == "lower") == MEASURES[row["measure"]].lower_is_better else "Worse"
-
-
-def _dots(look: str, rows: list[dict[str, Any]]) -> Spec:
+def _dots(verdict: str, rows: list[dict[str, Any]]) -> Spec:
     return {
         "type": "scatter",
         "mode": "markers",
-        "name": look,
+        "name": verdict.capitalize(),
         "x": [row["share_of_base"] for row in rows],
         "y": [MEASURES[row["measure"]].label for row in rows],
-        "marker": {**_LOOKS[look], "size": 11},
+        "marker": {**_LOOKS[verdict], "size": 11},
         "error_x": {
             "array": [(row["high"] - row["change"]) / row["base"] for row in rows],
             # Nothing falls by more than all of it.
             "arrayminus": [min(row["change"] - row["low"], row["other"]) / row["base"] for row in rows],
-            "color": _LOOKS[look]["color"],
+            "color": _LOOKS[verdict]["color"],
         },
         "hoverinfo": "text",
         "hovertext": [
