@@ -77,7 +77,7 @@ def test_the_timeline_switches_axis_and_explains_a_miss(visit, tmp_path):
     page.get_by_role("button", name="By clock").click()
     wait_for_charts(page)
     timeline = page.locator(".plot:visible").first
-    assert "09:0" in timeline.locator(".xtick").first.text_content()
+    assert "09:04" in timeline.locator(".xtick").all_text_contents()
     timeline.locator(".scatterlayer .point").hover(force=True)
     assert "TTL expiry: 102k lost, $0.59 extra" in timeline.locator(".hovertext").text_content()
 
@@ -139,7 +139,7 @@ def test_hostile_names_stay_text(visit, tmp_path):
     [
         (stories.single(), [], "no avoidable cache miss"),
         (stories.expiry(model="claude-unheard-of-9"), [], "there is no priced request"),
-        (stories.expiry(), ["--since", "2026-12-01"], "No requests"),
+        (stories.expiry(), ["--since", "2026-12-01"], "no request matches"),
     ],
     ids=["one request", "unpriced", "empty period"],
 )

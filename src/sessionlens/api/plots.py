@@ -4,6 +4,7 @@ from typing import get_args
 
 import plotly.graph_objects as go
 
+from sessionlens.api.compare import ComparePlots
 from sessionlens.api.context import ContextPlots
 from sessionlens.api.limits import LimitPlots
 from sessionlens.errors import UsageError
@@ -12,7 +13,7 @@ from sessionlens.render.figures.ruler import Axis
 from sessionlens.render.figures.trends import Split, Step
 
 
-class Plots(ContextPlots, LimitPlots):
+class Plots(ContextPlots, ComparePlots, LimitPlots):
     """The charts of the HTML reports. Each method returns a plotly figure, to show, restyle or save."""
 
     def timeline(self, axis: Axis = "request") -> go.Figure:

@@ -202,7 +202,7 @@ def dollar_axis(peak_usd: float) -> Spec:
 
 
 def token_axis() -> Spec:
-    return {"exponentformat": "B", "rangemode": "tozero", "nticks": 6}
+    return {"tickformat": "~s", "rangemode": "tozero", "nticks": 6}
 
 
 def percent_axis() -> Spec:

@@ -54,10 +54,11 @@ def finding(requests: pl.DataFrame) -> str:
 
 
 def explanation(requests: pl.DataFrame, sessions: int, is_reduced: bool) -> str:
+    has_turns = (requests["role"] == "turn").any()
     sentences = {
         f"The costliest of {sessions:,} sessions.": sessions > 1,
-        "Each bar is one request’s prompt.": True,
-        "This log sums each turn’s calls, so bars are not context sizes.": (requests["role"] == "turn").any(),
+        "Each bar is one request’s prompt.": not has_turns,
+        "This log sums each turn’s calls, so a bar is not a context size.": has_turns,
         "Where they crowd, one stands for its neighbours; every miss is marked.": is_reduced,
     }
     return " ".join(sentence for sentence, applies in sentences.items() if applies)
