@@ -30,7 +30,7 @@ def cursor() -> CursorExport:
         now = MONDAY_MORNING + timedelta(days=day)
         for burst in range(6):
             model = list(CURSOR_RATES)[(0, 0, 1, 0, 2, 0)[burst]]
-            now += timedelta(minutes=between(8, 45))
+            now += timedelta(minutes=between(8, 24))
             for turn in range(between(2, 5)):
                 now += timedelta(milliseconds=between(40_000, 240_000))
                 written = between(800, 6_000) if turn else between(28_000, 60_000)

@@ -46,6 +46,7 @@ def test_a_turn_has_its_counts_and_the_same_id_in_every_layout(rows_of, layout):
         ("On-Demand", "0.002", "metered", 0.002, 0.002),
         ("Errored, No Charge", "0.03", "unknown", 0.03, 0),
         ("Aborted, Not Charged", "-", "unknown", None, 0),
+        ("Errored, Not Charged", "Included", "unknown", None, 0),
         ("free", "Free", "unknown", None, 0),
         ("team-user-credits", "0.30", "unknown", 0.30, 0.30),
         # With no figure, the list price: 1,000 × 3.75 + 10 × 3 + 20,000 × 0.30 + 300 × 15 a million.

@@ -42,6 +42,7 @@ SAVED = {
     "spaces": CLEAN.replace(",", " , "),
     "reordered": "".join(",".join(["", *reversed(line.split(",")), "x"]) + "\n" for line in CLEAN.splitlines()),
     "empty rows": f"\n{HEADER}\n\n{LATER}\n,,,,,,,,\n{EARLIER}\n\n\n",
+    "quoted empty rows": CLEAN + ",".join(['""'] * 9) + "\n",
     "a title": f'"Cursor tokens, August"\n\n{CLEAN}',
     "a row of totals": CLEAN + "Total,,,24236,2507,12001000,3669,12031412,1234.625\n",
     "pasted twice": CLEAN + CLEAN,

@@ -49,6 +49,10 @@ def test_a_few_turns_show_no_pattern_and_calls_show_nothing(tmp_path):
     assert turn_blocks(sessionlens.load(SAMPLES / "healthy.jsonl").bill) == []
 
 
+def test_the_sample_shows_the_pattern():
+    assert "as it would if the cache had expired" in turn_blocks(sessionlens.load(SAMPLES / "cursor").bill)[-1].note
+
+
 def test_the_cursor_and_copilot_samples_are_what_their_script_writes(tmp_path):
     write_samples(tmp_path)
     written = [path.relative_to(tmp_path) for path in tmp_path.rglob("*") if path.is_file()]

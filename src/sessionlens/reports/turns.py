@@ -32,8 +32,12 @@ def _spend(turns: Bill, agents: str) -> Table:
         COST,
         Column("share_of_turns_cost", "Of their cost", "share"),
     ]
-    note = "Included use comes out of a plan's allowance; on-demand use is billed on top."
-    return Table(f"{agents} turns, by plan", rows, columns, note=note if "included" in rows["plan"] else None)
+    notes = []
+    if "included" in rows["plan"]:
+        notes.append("Included use comes out of a plan's allowance; on-demand use is billed on top.")
+    if unpriced := rows["unpriced_requests"].sum():
+        notes.append(f"The cost leaves out {units.counted(int(unpriced), 'turn')} with no known price.")
+    return Table(f"{agents} turns, by plan", rows, columns, note=" ".join(notes) or None)
 
 
 def _costliest(turns: Bill, agents: str) -> list[Block]:

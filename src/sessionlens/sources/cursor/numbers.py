@@ -23,7 +23,7 @@ _AMOUNTS = {
 def counts(sheet: Sheet, field: str, plain: pl.Series, is_needed: pl.Series | bool = True) -> pl.Series:
     """A column of token counts, given the cells that are plain integers. An empty cell is unknown."""
     cells = sheet.cells[field]
-    if plain.null_count() == cells.null_count() and plain.is_between(0, _LARGEST_COUNT).all():
+    if not cells.filter(plain.is_null()).str.len_bytes().sum() and plain.is_between(0, _LARGEST_COUNT).all():
         return plain
     text = cells.str.replace_all(_SPACES, "").str.to_lowercase()
     grouped = text.str.extract(_COUNT).str.replace_all("[.,]", "").cast(pl.Int64, strict=False)

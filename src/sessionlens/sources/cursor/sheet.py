@@ -25,9 +25,9 @@ class Sheet:
         self._rejected: list[pl.Series] = []
         self.header = _checked(find_header(read_head(path)))
         self._places = {field: place for place, field in enumerate(self.header.fields) if field}
-        self._schema = {field: pl.Categorical if field in _FEW_VALUED else pl.String for field in self._places}
         cells = self._all_at_once()
-        self.cells = self._without_filler(self._line_by_line() if cells is None else cells)
+        cells = self._without_filler(self._line_by_line() if cells is None else cells)
+        self.cells = cells.cast({field: pl.Categorical for field in _FEW_VALUED if field in cells})
 
     def reject(self, field: str, is_wrong: pl.Series, why: str) -> None:
         """Leave out the rows where a cell is wrong, and name the cell."""
@@ -60,10 +60,7 @@ class Sheet:
         if not self._ends_with_a_whole_row():
             return None
         # Every column is read: asked for only some, polars does not notice a row whose cells have shifted.
-        schema = {
-            field or f"column {place}": self._schema[field] if field else pl.String
-            for place, field in enumerate(self.header.fields)
-        }
+        schema = {field or f"column {place}": pl.String for place, field in enumerate(self.header.fields)}
         try:
             cells = pl.read_csv(
                 self._path,
@@ -72,7 +69,6 @@ class Sheet:
                 separator=self.header.separator,
                 skip_lines=self.header.line,
                 schema=schema,
-                null_values="",
             )
         except pl.exceptions.PolarsError:
             return None
@@ -104,14 +100,14 @@ class Sheet:
                     self._damaged(line, f"has {len(row)} cells where the header has {width}")
                 else:
                     row += [""] * width
-                    rows.append((line, *(row[place] or None for place in self._places.values())))
-        return pl.DataFrame(rows, schema={"line": pl.UInt32, **self._schema}, orient="row")
+                    rows.append((line, *(row[place] for place in self._places.values())))
+        return pl.DataFrame(rows, schema={"line": pl.UInt32, **dict.fromkeys(self._places, pl.String)}, orient="row")
 
     def _without_filler(self, cells: pl.DataFrame) -> pl.DataFrame:
         """Without empty rows, rows of totals, and the header again where two exports were pasted together."""
         has_no_digit = ~pl.col("date").str.contains(r"\d").fill_null(False)
-        model = pl.col("model").cast(pl.String).str.strip_chars().str.to_lowercase().fill_null("")
-        suspects = cells.filter(pl.col("model").is_null() | ~pl.col("date").str.starts_with("2").fill_null(False))
+        model = pl.col("model").str.strip_chars().str.to_lowercase().fill_null("")
+        suspects = cells.filter(~pl.col("date").str.starts_with("2").fill_null(False))
         filler = suspects.filter(has_no_digit & model.is_in(["", "model"]))["line"]
         return cells.filter(~pl.col("line").is_in(filler.implode())) if len(filler) else cells
 

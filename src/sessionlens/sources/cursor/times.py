@@ -5,7 +5,7 @@ import polars as pl
 from sessionlens.errors import UnreadableError
 from sessionlens.sources.cursor.sheet import REMEDY, Sheet
 
-CURSORS_OWN = "%Y-%m-%dT%H:%M:%S%.3fZ"
+CURSORS_OWN = "%Y-%m-%dT%H:%M:%S.%3fZ"  # polars parses `%.3f` five times more slowly
 _TIME = pl.Datetime("us", "UTC")
 _YEARS = (2020, 2099)
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")

@@ -55,7 +55,8 @@ def read_turns(path: Path) -> Facts:
         # A later export may put a figure where an earlier one says `Included`.
         is_copy=pl.col("charged_usd").is_null(),
     )
-    return Facts(request_frame=requests, problems=sheet.problems)
+    # An export has its newest row first.
+    return Facts(request_frame=requests.reverse(), problems=sheet.problems)
 
 
 def _tokens(sheet: Sheet, plain: pl.DataFrame) -> dict[str, pl.Series]:
@@ -87,7 +88,7 @@ def _money(sheet: Sheet) -> dict[str, pl.Expr]:
     return {
         "reported_usd": cost,
         "charged_usd": pl.when(is_free).then(0.0).when(cost_to_you > 0).then(cost_to_you).otherwise(cost),
-        "billing": pl.coalesce(*billing, by_cost, pl.lit("unknown")),
+        "billing": pl.coalesce(pl.when(is_free).then(pl.lit("unknown")), *billing, by_cost, pl.lit("unknown")),
     }
 
 
