@@ -16,17 +16,17 @@ CURSOR_RATES = {
     "auto": (1.25, 1.25, 0.25, 6),
 }
 """Made-up dollars for a million tokens written, uncached, read and put out."""
-CURSOR_ALLOWANCE_USD = 12
+CURSOR_ALLOWANCE_USD = 15
 
 
 def cursor() -> CursorExport:
-    """Three days of turns in bursts. The plan's allowance runs out on the way."""
+    """Four days of turns in bursts. The plan's allowance runs out on the way."""
     chance, export, spent = random.Random(7), CursorExport(), 0.0
 
     def between(low: int, high: int) -> int:
         return low + int(chance.random() * (high - low))  # only `random()` is the same in every version of Python
 
-    for day in range(3):
+    for day in range(4):
         now = MONDAY_MORNING + timedelta(days=day)
         for burst in range(6):
             model = list(CURSOR_RATES)[(0, 0, 1, 0, 2, 0)[burst]]
