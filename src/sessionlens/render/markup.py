@@ -44,7 +44,7 @@ def _column(table: Table, column: Column) -> list[Cell]:
     values, nothing = table.rows[column.name], [None] * table.rows.height
     texts = cells(table, column)
     order = values if values.dtype.is_numeric() or values.dtype.is_temporal() else pl.Series(texts).str.to_lowercase()
-    ranks = order.rank("dense").set(values.is_null(), None) if texts else []
+    ranks = order.rank("dense").set(values.is_null(), None)
     links = table.rows[column.link] if column.link else nothing
     shares = values.cast(pl.Float64).fill_nan(None).clip(0, 1) if column.unit == "share" else nothing
     return [Cell(*parts) for parts in zip(texts, ranks, links, shares, strict=True)]
