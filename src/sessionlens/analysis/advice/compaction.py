@@ -42,7 +42,7 @@ def compaction_point(habits: Habits) -> Iterator[Tip]:
     point = max(point for point, saving in savings.items() if saving.usd >= _NEARLY_AS_GOOD * best)
     evidence = (
         f"{units.counted(int((contexts > point).sum()), 'request')} carried more, up to {units.tokens(peak)}. "
-        f"This pays for {units.counted(savings[point].added_compactions, 'more compaction')}."
+        f"The saving is net of {units.counted(savings[point].added_compactions, 'more compaction')}."
     )
     fields = {"setting": point + habits.playbook.compaction_margin_tokens}
     action = f"Compact when the context passes {units.tokens(point)} tokens"

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import polars as pl
 
 from sessionlens import units
-from sessionlens.analysis.advice.habits import Habits
+from sessionlens.analysis.advice.habits import Habits, costliest_first
 from sessionlens.analysis.advice.tip import Tip, in_all
-from sessionlens.analysis.whatif.cuts import capped
-from sessionlens.analysis.whatif.scenario import Cut, Scenario
+from sessionlens.analysis.whatif.cuts import capped, cut
+from sessionlens.analysis.whatif.scenario import Scenario
 from sessionlens.analysis.whatif.tape import IS_MAIN, PREFIX
 
 _OUTPUT_TOKENS = 2000
@@ -24,9 +24,9 @@ _IS_RESULT, _TOKENS = pl.col("kind") == "tool_result", pl.col("tokens")
 
 def command_output(habits: Habits) -> Iterator[Tip]:
     """Reading a file by command is left out: the agent would only ask for the rest."""
-    cut = capped(_IS_RESULT & ~pl.col("program").is_in(_READING_PROGRAMS), _OUTPUT_TOKENS)
-    if saving := habits.saving_by(cut):
-        results = habits.items_in(cut)
+    excess = capped(habits.replayer.items, _IS_RESULT & ~pl.col("program").is_in(_READING_PROGRAMS), _OUTPUT_TOKENS)
+    if saving := habits.saving_by(excess):
+        results = costliest_first(excess)
         programs = ", ".join(results["program"].unique(maintain_order=True).head(3))
         evidence = (
             f"{units.counted(results.height, 'result')} of {programs} ran over {units.tokens(_OUTPUT_TOKENS)} tokens, "
@@ -38,9 +38,9 @@ def command_output(habits: Habits) -> Iterator[Tip]:
 
 def pastes(habits: Habits) -> Iterator[Tip]:
     is_paste = IS_MAIN & (pl.col("kind") == "prompt") & (pl.col("name") == "prompt") & (_TOKENS > _PASTE_TOKENS)
-    cut = capped(is_paste, _OUTPUT_TOKENS)
-    if saving := habits.saving_by(cut):
-        pasted = habits.items_in(cut)
+    excess = capped(habits.replayer.items, is_paste, _OUTPUT_TOKENS)
+    if saving := habits.saving_by(excess):
+        pasted = costliest_first(excess)
         evidence = (
             f"{units.counted(pasted.height, 'prompt')} held {in_all(pasted['tokens'])} tokens; this counts "
             f"on {units.tokens(_OUTPUT_TOKENS)} of each being needed."
@@ -57,16 +57,13 @@ def long_reading(habits: Habits) -> Iterator[Tip]:
     )
     is_edit = _IS_RESULT & pl.col("name").is_in(playbook.editing_tools)
     only_reads = ((_TOKENS * is_reading).sum() >= _LONG_READING_TOKENS) & ~is_edit.any()
-    turns = habits.replayer.items.filter(IS_MAIN, _IS_RESULT).group_by("turn_end").agg(only_reads.alias("only_reads"))
-    ends = turns.filter("only_reads")["turn_end"]
-    if ends.is_empty():
-        return
-    is_delegated = is_reading & pl.col("turn_end").is_in(ends.implode())
-    cut = Cut(pl.when(is_delegated).then(_TOKENS * (1 - _DIGEST_SHARE)), after_its_turn=True)
-    results = habits.items_in(cut)
+    all_results = habits.replayer.items.lazy().filter(IS_MAIN, _IS_RESULT)
+    delegated = all_results.filter(is_reading & only_reads.over("turn_end")).collect()
+    excess = cut(delegated, _TOKENS * (1 - _DIGEST_SHARE), after_its_turn=True)
+    results = costliest_first(excess)
     count = results["turn_end"].n_unique()
     cold_start = habits.tape.select((PREFIX * pl.col("cache_write_rate")).filter("selected").median()).item()
-    if saving := habits.saving_by(cut, overhead_usd=count * (cold_start or 0)):
+    if saving := habits.saving_by(excess, overhead_usd=count * (cold_start or 0)):
         evidence = (
             f"{units.counted(count, 'turn')} read {in_all(results['tokens'])} tokens and edited nothing; "
             "later turns carried all of it."

@@ -11,7 +11,7 @@ from sessionlens.analysis.advice.tip import Saving
 from sessionlens.analysis.bill import Bill
 from sessionlens.analysis.context import polling_requests
 from sessionlens.analysis.whatif.replay import IS_ADDED, SAVING, Replayer, costs_of_items
-from sessionlens.analysis.whatif.scenario import Cut, Scenario
+from sessionlens.analysis.whatif.scenario import Scenario
 from sessionlens.analysis.whatif.tape import tape_of
 from sessionlens.sources import SOURCES
 from sessionlens.sources.playbook import Playbook, version_key
@@ -49,6 +49,10 @@ class Habits:
         return min(map(str, self.latest("version")), key=version_key, default=None)
 
     @cached_property
+    def prefix_items(self) -> pl.DataFrame:
+        return self.replayer.items.filter(kind="prefix")
+
+    @cached_property
     def misses(self) -> pl.DataFrame:
         return self.tape.filter("selected", pl.col("cause").is_not_null())
 
@@ -66,15 +70,16 @@ class Habits:
         net = selected - overhead_usd
         return Saving(net) if net >= self.least_usd and recent > 1e-9 else None
 
-    def saving_by(self, cut: Cut, overhead_usd: float = 0.0) -> Saving | None:
+    def saving_by(self, cut: pl.DataFrame, overhead_usd: float = 0.0) -> Saving | None:
         """What leaving content out saves. What that content cost is near enough to spare most replays."""
-        at_stake = self.replayer.items.select((cut.tokens / pl.col("tokens") * pl.col("cost_usd")).fill_nan(0).sum())
-        return self.saving(Scenario(cuts=(cut,)), overhead_usd) if at_stake.item() >= self.least_usd / 2 else None
+        at_stake = (cut["in_the_end"] / cut["tokens"] * cut["cost_usd"]).sum()
+        return self.saving(Scenario(cuts=(cut,)), overhead_usd) if at_stake >= self.least_usd / 2 else None
 
-    def items_in(self, cut: Cut) -> pl.DataFrame:
-        """The selected items that a cut touches, the costliest first; or all of them, where those began earlier."""
-        touched = self.replayer.items.filter(cut.tokens > 0).sort("cost_usd", descending=True, nulls_last=True)
-        return touched.filter("selected") if touched["selected"].any() else touched
+
+def costliest_first(cut: pl.DataFrame) -> pl.DataFrame:
+    """The selected items of a cut; or all of them, where a selection carries only what was added before it."""
+    items = cut.sort("cost_usd", descending=True, nulls_last=True, maintain_order=True)
+    return items.filter("selected") if items["selected"].any() else items
 
 
 def habits_of(bill: Bill) -> Iterator[Habits]:

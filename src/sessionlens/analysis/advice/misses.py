@@ -82,7 +82,7 @@ def old_client(habits: Habits) -> Iterator[Tip]:
         saving, misses = found
         worst = max(bugs, key=lambda bug: misses.filter(_CAUSE.is_in(bug.causes))["excess_usd"].sum())
         fixed_in = max((bug.fixed_in for bug in bugs), key=version_key)
-        evidence = f"In {version}, {worst.summary}; {fixed_in} fixes that. {rewrote(misses, 'miss', 'misses')}"
+        evidence = f"In {version}, {worst.summary}; {fixed_in} has fixes for that. {rewrote(misses, 'miss', 'misses')}"
         yield Tip("update-client", "Update the client", saving, evidence, is_free=True)
 
 

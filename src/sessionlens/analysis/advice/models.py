@@ -15,7 +15,12 @@ from sessionlens.analysis.whatif.scenario import Scenario
 from sessionlens.analysis.whatif.tape import IS_MAIN
 from sessionlens.misses.causes import remedy
 from sessionlens.pricing.models import short_name
+from sessionlens.pricing.rates import TABLE_DATE
 
+_NEEDS_JUDGEMENT = r"(?i)review|plan|secur|architect|audit|verif|guardian|^subagent$"
+"""The last is the name of a subagent whose type is not logged."""
+_LEAST_RUNS = 3
+_MUCH_DEARER = 1.5
 _IS_SWITCH = pl.col("cause") == "model_switch"
 _IS_TOGGLE = pl.col("cause") == "opusplan_toggle"
 
@@ -64,20 +69,20 @@ def plan_mode_toggles(habits: Habits) -> Iterator[Tip]:
 
 
 def simple_subagents(habits: Habits) -> Iterator[Tip]:
-    """A type of subagent is simple if its logs show tool calls, and none that edits a file."""
+    """A type of subagent is simple if it calls tools, never edits a file, and is not named for its judgement."""
     runs = habits.tape.filter("selected", "in_sequence", ~IS_MAIN)
     if runs["actual_usd"].sum() < habits.least_usd or not habits.playbook.editing_tools:
         return
     calls = habits.replayer.items.filter(~IS_MAIN, kind="tool_result")
     edits = calls.group_by("agent").agg(edits=pl.col("name").is_in(habits.playbook.editing_tools).any())
-    simple = runs.filter(pl.col("agent").is_in(edits.filter(~pl.col("edits"))["agent"].implode()))
+    simple = runs.filter(
+        pl.col("agent").is_in(edits.filter(~pl.col("edits"))["agent"].implode()),
+        ~pl.col("agent").str.contains(_NEEDS_JUDGEMENT),
+        pl.col("thread_id").n_unique().over("agent") >= _LEAST_RUNS,
+    )
     for model in filter(None, (resolve_model(family, habits.bill) for family in habits.playbook.cheaper_models)):
-        rate = max(
-            price.rates.output
-            for price in habits.bill.prices.prices
-            if price.model == model and price.tier == "standard" and not price.prompt_tokens_above
-        )
-        dearer = simple.filter(pl.col("output_rate") * 1e6 > 1.5 * rate)
+        rates = habits.bill.prices.rates(model, TABLE_DATE)
+        dearer = simple.filter(pl.col("output_rate") * 1e6 > _MUCH_DEARER * (rates.output if rates else math.inf))
         spend = dearer.group_by("agent").agg(pl.col("actual_usd").sum()).sort(-pl.col("actual_usd"), "agent")
         types = tuple(spend["agent"].head(3))
         if types and (saving := habits.saving(Scenario(subagent_model=model, subagent_types=types))):

@@ -29,6 +29,7 @@ RULES: tuple[Callable[[Habits], Iterator[Tip]], ...] = (
     *(prefix.heavy_prefix, prefix.long_instructions, prefix.mcp_servers),
     *(content.command_output, content.pastes, content.long_reading, content.polling),
 )
+_LEAST_USD_FOR_A_RISK = 0.50
 _SCHEMA = {
     **dict.fromkeys(("id", "source", "title"), pl.String),
     **dict.fromkeys(("saving_usd", "share_of_bill"), pl.Float64),
@@ -82,6 +83,8 @@ def advise(bill: Bill) -> Advice:
 def _entries(habits: Habits) -> list[_Entry]:
     best: dict[str, _Entry] = {}
     for tip in sorted((tip for rule in RULES for tip in rule(habits)), key=lambda tip: -tip.saving.usd):
+        if not tip.is_free and tip.saving.usd < _LEAST_USD_FOR_A_RISK:
+            continue
         if own := habits.playbook.action(tip.id, habits.version, tip.fields):
             action = Action(own.text.format_map(tip.fields), own.takes_effect)
         elif tip.action:

@@ -4,32 +4,40 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from sessionlens.analysis.whatif.scenario import Cut
 from sessionlens.analysis.whatif.tape import PREFIX, without
 
 _IS_PREFIX = pl.col("kind") == "prefix"
 
 
-def capped(is_chosen: pl.Expr, tokens: int) -> Cut:
+def cut(items: pl.DataFrame, tokens: pl.Expr, after_its_turn: bool = False) -> pl.DataFrame:
+    """Some of a replayer's items, with the tokens that each loses `at_once` and `in_the_end`.
+
+    With `after_its_turn` an item is paid for until its turn ends, as it would be in a subagent.
+    """
+    losses = items.with_columns(in_the_end=tokens.cast(pl.Float64)).filter(pl.col("in_the_end") > 0)
+    return losses.with_columns(at_once=0.0 if after_its_turn else "in_the_end")
+
+
+def capped(items: pl.DataFrame, is_chosen: pl.Expr, tokens: int) -> pl.DataFrame:
     """Cut some items down to a size."""
-    return Cut(pl.when(is_chosen & (pl.col("tokens") > tokens)).then(pl.col("tokens") - tokens))
+    return cut(items.filter(pl.col("tokens") > tokens).filter(is_chosen), pl.col("tokens") - tokens)
 
 
 def with_trimmed_prefix(tape: pl.DataFrame, tokens: int) -> pl.DataFrame:
     return _without_prefix(tape, pl.when("in_sequence").then(pl.min_horizontal(PREFIX, tokens)).otherwise(0.0))
 
 
-def with_cuts(tape: pl.DataFrame, items: pl.DataFrame, cuts: Sequence[Cut]) -> pl.DataFrame:
+def with_cuts(tape: pl.DataFrame, cuts: Sequence[pl.DataFrame]) -> pl.DataFrame:
     """Leave tokens out of every request that carried them. Where cuts overlap, the deepest holds."""
-    at_once = [cut.tokens for cut in cuts if not cut.after_its_turn] or [pl.lit(0.0)]
-    now, in_the_end = (pl.max_horizontal(some).fill_null(0) for some in (at_once, [cut.tokens for cut in cuts]))
-    spans = items.select(
-        "row", "next_turn_row", "end_row", is_prefix=_IS_PREFIX, now=now, later=in_the_end - now
-    ).filter(pl.col("now") + pl.col("later") > 0)
+    spans = (
+        pl.concat(cuts)
+        .group_by("item", "row", "next_turn_row", "end_row", is_prefix=_IS_PREFIX)
+        .agg(now=pl.col("at_once").max(), later=pl.col("in_the_end").max() - pl.col("at_once").max())
+    )
     prefix, conversation = (_carried(spans.filter(is_prefix=side), tape) for side in (True, False))
     if prefix.max():
         tape = _without_prefix(tape, pl.min_horizontal(prefix, "context"))
-    return without(tape, pl.min_horizontal(conversation, "context"))
+    return without(tape, pl.min_horizontal(conversation, "context")) if conversation.max() else tape
 
 
 def _without_prefix(tape: pl.DataFrame, tokens: pl.Expr) -> pl.DataFrame:

@@ -1,17 +1,23 @@
 """The same requests on another model."""
 
+from functools import cache, partial
 from typing import NamedTuple
 
 import polars as pl
 
 from sessionlens.analysis.bill import Bill
 from sessionlens.analysis.whatif.scenario import Scenario
-from sessionlens.analysis.whatif.tape import IS_MAIN
+from sessionlens.model import MAIN_AGENT
 from sessionlens.pricing.models import short_name
 from sessionlens.pricing.rates import PriceList
 from sessionlens.sources.playbook import version_key
 
-SWITCH_CAUSES = ("model_switch", "opusplan_toggle")
+_SWITCH_CAUSES = ("model_switch", "opusplan_toggle")
+_MOVES_SCHEMA = {
+    **dict.fromkeys(("model", "tier", "provider"), pl.String),
+    **dict.fromkeys(("scale", "previous_scale"), pl.Float64),
+    **dict.fromkeys(("was_switch", "switches_model", "is_moved"), pl.Boolean),
+}
 
 
 def resolve_model(text: str, bill: Bill) -> str | None:
@@ -27,68 +33,85 @@ def resolve_model(text: str, bill: Bill) -> str | None:
     return max(family, key=lambda name: (name in logged, version_key(name)), default=None)
 
 
-def with_models(tape: pl.DataFrame, scenario: Scenario, prices: PriceList) -> pl.DataFrame:
-    """Move requests to their new models. One that then follows its own model regains what a switch lost."""
-    on_main_model = IS_MAIN | (pl.col("role") == "compaction")
-    is_chosen = pl.col("agent").is_in(scenario.subagent_types) if scenario.subagent_types else pl.lit(True)
+class _Case(NamedTuple):
+    """What decides which model a request moves to."""
 
-    def target(is_main: pl.Expr) -> pl.Expr:
-        main, subagent = pl.lit(scenario.pin_model, pl.String), pl.lit(scenario.subagent_model, pl.String)
-        return pl.when(pl.col("role") == "advisor").then(None).when(is_main).then(main).when(is_chosen).then(subagent)
-
-    now = _moves(tape.select("model", target(on_main_model).alias("target"), "tier"), prices)
-    follows_main = on_main_model | pl.col("follows_other_thread")
-    before = _moves(tape.select(model="previous_model", target=target(follows_main), tier="tier"), prices)
-    was_switch = (now["old_name"] != before["old_name"]).fill_null(False)
-    is_switch = (now["name"] != before["name"]).fill_null(False)
-    context = pl.col("context") * now["scale"]
-    # `reusable_tokens` may have been cut to a context that another tokenizer counted.
-    left = pl.when(pl.col("reusable_tokens") < pl.col("context")).then("reusable_tokens")
-    reusable = pl.min_horizontal(left.otherwise("previous_context_tokens") * before["scale"], context)
-    is_healed = pl.col("cause").is_in(SWITCH_CAUSES) & was_switch & ~is_switch & ~pl.col("was_rebuilt")
-    return tape.with_columns(
-        read=pl.when(is_healed)
-        .then(reusable)
-        .when(is_switch & ~was_switch)
-        .then(0.0)
-        .otherwise(pl.col("read") * now["scale"]),
-        context=context,
-        scale=now["scale"],
-        reusable_tokens=reusable,
-        # Each model has its own system prompt, so the switch explains any change there.
-        prefix_changed=pl.col("prefix_changed") & ~was_switch,
-        switches_model=is_switch,
-        model=now["new_model"],
-        tier=now["new_tier"],
-        provider=pl.coalesce("provider", now["provider"]),
-    )
+    model: str | None
+    previous_model: str | None
+    tier: str
+    agent: str
+    role: str
+    follows_other_thread: bool | None
 
 
 class _Move(NamedTuple):
     old_name: str | None
     name: str | None
-    new_model: str | None
-    new_tier: str
-    provider: str | None
-    scale: float
+    model: str | None
+    tier: str
+    provider: str | None = None
+    scale: float = 1.0
 
 
-def _moves(cases: pl.DataFrame, prices: PriceList) -> pl.DataFrame:
-    """The `_Move` for each row of model, target and tier."""
-    distinct = cases.unique()
-    schema = dict.fromkeys(_Move._fields, pl.String) | {"scale": pl.Float64}
-    moves = pl.DataFrame([_move(*case, prices=prices) for case in distinct.iter_rows()], schema, orient="row")
-    return cases.join(distinct.hstack(moves), on=cases.columns, how="left", nulls_equal=True, maintain_order="left")
+class ModelMoves:
+    """Moves requests to other models. It works case by case, of which a tape has few."""
+
+    def __init__(self, tape: pl.DataFrame, prices: PriceList) -> None:
+        cases = tape.select(_Case._fields)
+        distinct = cases.unique().with_row_index("case")
+        self._case = cases.join(distinct, on=_Case._fields, how="left", nulls_equal=True, maintain_order="left")["case"]
+        self._cases = [_Case(*row[1:]) for row in distinct.iter_rows()]
+        self._move = cache(partial(_move, prices))
+
+    def apply(self, tape: pl.DataFrame, scenario: Scenario) -> pl.DataFrame:
+        """A request that now follows its own model regains what a switch lost. A fork that no longer does, misses."""
+        moves = pl.DataFrame([self._row(case, scenario) for case in self._cases], _MOVES_SCHEMA, orient="row")[
+            self._case
+        ]
+        was_switch, is_switch = pl.lit(moves["was_switch"]), pl.lit(moves["switches_model"])
+        context = pl.col("context") * moves["scale"]
+        # `reusable_tokens` may have been cut to a context that another tokenizer counted.
+        left = pl.when(pl.col("reusable_tokens") < pl.col("context")).then("reusable_tokens")
+        reusable = pl.min_horizontal(left.otherwise("previous_context_tokens") * moves["previous_scale"], context)
+        is_healed = pl.col("cause").is_in(_SWITCH_CAUSES) & was_switch & ~is_switch & ~pl.col("was_rebuilt")
+        return tape.with_columns(
+            *moves.select("model", "tier", "scale", "switches_model"),
+            read=pl.when(is_healed)
+            .then(reusable)
+            .when(is_switch & ~was_switch)
+            .then(0.0)
+            .otherwise(pl.col("read") * moves["scale"]),
+            context=context,
+            reusable_tokens=reusable,
+            # Each model has its own system prompt, so the switch explains any change there.
+            prefix_changed=pl.col("prefix_changed") & ~was_switch,
+            provider=pl.coalesce("provider", moves["provider"]),
+            needs_rates=pl.col("needs_rates") | moves["is_moved"],
+        )
+
+    def _row(self, case: _Case, scenario: Scenario) -> tuple[object, ...]:
+        """A row of `_MOVES_SCHEMA`."""
+        is_chosen = not scenario.subagent_types or case.agent in scenario.subagent_types
+        target = scenario.subagent_model if is_chosen else None
+        if case.role == "advisor":
+            target = None
+        elif case.agent == MAIN_AGENT or case.role == "compaction":
+            target = scenario.pin_model
+        now = self._move(case.model, target, case.tier)
+        before = self._move(case.previous_model, scenario.pin_model if case.follows_other_thread else target, case.tier)
+        are_known = bool(now.name and before.name)
+        switches = (are_known and now.old_name != before.old_name, are_known and now.name != before.name)
+        return now.model, now.tier, now.provider, now.scale, before.scale, *switches, now.name != now.old_name
 
 
-def _move(model: str | None, target: str | None, tier: str, *, prices: PriceList) -> _Move:
+def _move(prices: PriceList, model: str | None, target: str | None, tier: str) -> _Move:
     if model is None:
-        return _Move(None, None, None, tier, None, 1.0)
+        return _Move(None, None, None, tier)
     name, provider, is_fast = prices.spelling(model)
     old, new = prices.traits(model), prices.traits(target)
     # A model that only the user's settings price has no known maker, and may stand in for any.
     if target is None or target == name or new.maker not in (None, old.maker):
-        return _Move(name, name, model, tier, provider, 1.0)
+        return _Move(name, name, model, tier, provider)
     tier = "fast" if is_fast else tier
     has_tier = any(price.model == target and price.tier == tier for price in prices.prices)
     scale = new.tokens_per_text / old.tokens_per_text if new.maker else 1.0

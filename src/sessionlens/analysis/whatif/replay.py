@@ -11,16 +11,17 @@ import polars as pl
 from sessionlens.analysis.bill import Bill
 from sessionlens.analysis.context import item_costs
 from sessionlens.analysis.whatif import cache, cuts
-from sessionlens.analysis.whatif.models import with_models
+from sessionlens.analysis.whatif.models import ModelMoves
 from sessionlens.analysis.whatif.resets import ADDED_ROLE, Rebuild, measure_rebuild, with_resets
 from sessionlens.analysis.whatif.scenario import Scenario
 from sessionlens.analysis.whatif.tape import with_counts
-from sessionlens.pricing.columns import with_costs, with_rates
+from sessionlens.pricing.columns import RATE_COLUMNS, with_costs, with_rates
 from sessionlens.pricing.rates import PriceList
 
 SAVING = pl.col("actual_usd") - pl.col("replayed_usd")
 IS_ADDED = pl.col("role") == ADDED_ROLE
 IS_CHANGED = (SAVING.abs() > 1e-9) & ~IS_ADDED
+_RATED_BY = ("model", "tier", "provider", "us_only", "start", "context_tokens")
 
 
 class Outcome(NamedTuple):
@@ -68,14 +69,14 @@ class Replayer:
             self._item_costs()
             .join(places, on="request_id", maintain_order="left")
             .with_columns(end_row=end, next_turn_row=pl.min_horizontal("turn_end", end).cast(pl.UInt32))
+            .with_row_index("item")
         )
 
     def replay(self, scenario: Scenario) -> pl.DataFrame:
         """The tape under a scenario, with `actual_usd` and `replayed_usd`. Both are null for an unpriced request."""
         tape = self.tape
-        moves_models = bool(scenario.pin_model or scenario.subagent_model)
-        if moves_models:
-            tape = with_models(tape, scenario, self.prices)
+        if scenario.pin_model or scenario.subagent_model:
+            tape = self._model_moves.apply(tape, scenario)
         if scenario.warmed:
             tape = cache.with_warmed(tape, scenario.warmed)
         if scenario.ttl or scenario.subagent_ttl:
@@ -86,8 +87,7 @@ class Replayer:
         tape = with_counts(tape)
         if scenario.skipped:
             tape = cache.without_requests(tape, scenario.skipped)
-        if moves_models or self._has_long_context_rates:
-            tape = with_rates(tape, self.prices)
+        tape = self._with_new_rates(tape)
         replayed = pl.coalesce(pl.col("cost_usd") * pl.col("charge_factor"), "actual_usd")
         return with_costs(tape).with_columns(replayed_usd=replayed)
 
@@ -102,17 +102,21 @@ class Replayer:
         return Outcome(*totals.row(0))
 
     def _with_less_context(self, tape: pl.DataFrame, scenario: Scenario) -> pl.DataFrame:
-        cap = [cuts.capped(pl.col("kind") == "tool_result", scenario.cap_output)] if scenario.cap_output else []
+        cap = [cuts.capped(self.items, pl.col("kind") == "tool_result", size)] if (size := scenario.cap_output) else []
         if all_cuts := [*scenario.cuts, *cap]:
-            tape = cuts.with_cuts(tape, self.items, all_cuts)
+            tape = cuts.with_cuts(tape, all_cuts)
         if scenario.trim_prefix:
             tape = cuts.with_trimmed_prefix(tape, scenario.trim_prefix)
         return with_resets(tape, scenario, self.rebuild) if scenario.resets_context else tape
 
     @cached_property
-    def _has_long_context_rates(self) -> bool:
-        """Whether a smaller context could lower any request's rates. Otherwise the logged ones still hold."""
-        tiers = [price for price in self.prices.prices if price.prompt_tokens_above]
-        peaks = self.tape.group_by("model").agg(pl.col("context_tokens").max()).drop_nulls()
-        longest = [(self.prices.spelling(model).name, peak) for model, peak in peaks.iter_rows()]
-        return any(tier.model == name and tier.prompt_tokens_above < peak for name, peak in longest for tier in tiers)
+    def _model_moves(self) -> ModelMoves:
+        return ModelMoves(self.tape, self.prices)
+
+    def _with_new_rates(self, tape: pl.DataFrame) -> pl.DataFrame:
+        """Most requests keep their rates, and looking all of them up again would double the time of a replay."""
+        rows = tape["needs_rates"].arg_true()
+        if rows.is_empty():
+            return tape
+        found = with_rates(tape.select(_RATED_BY)[rows], self.prices)
+        return tape.with_columns(tape[name].scatter(rows, found[name]) for name in RATE_COLUMNS)

@@ -16,15 +16,6 @@ LIFETIMES = {"5m": FIVE_MINUTES, "1h": ONE_HOUR}
 DURATION_UNITS = {"d": 86_400, "h": 3600, "m": 60, "s": 1}
 
 
-class Cut(NamedTuple):
-    """Content that is left out of the context."""
-
-    tokens: pl.Expr
-    """How many of its tokens each item loses; null for none."""
-    after_its_turn: bool = False
-    """The item is still paid for until its turn ends, as it would be in a subagent."""
-
-
 @dataclass(frozen=True, eq=False)
 class Scenario:
     """What is changed. The default changes nothing. Durations are in seconds and sizes in tokens."""
@@ -47,7 +38,8 @@ class Scenario:
     """How many more tokens each request reads from the cache; null for none."""
     skipped: tuple[pl.Expr, ...] = ()
     """Which requests are never made."""
-    cuts: tuple[Cut, ...] = ()
+    cuts: tuple[pl.DataFrame, ...] = ()
+    """Content that is left out of the context, as `cuts.cut` describes it."""
 
     def __or__(self, other: Scenario) -> Scenario:
         """Both changes at once. Where they set the same option, this one's value holds."""

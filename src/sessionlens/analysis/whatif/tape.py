@@ -65,9 +65,11 @@ def tape_of(requests: pl.DataFrame, bill: Bill) -> pl.DataFrame:
         # Any other row is a run of its own.
         run=pl.when(has_conversation).then(row.first().over("thread_id")).otherwise(row + pl.len()),
     )
-    on_request = [
-        model for model in requests["model"].drop_nulls().unique() if bill.prices.traits(model).caches_on_request
-    ]
+    prices, models = bill.prices, requests["model"].drop_nulls().unique()
+    on_request = [model for model in models if prices.traits(model).caches_on_request]
+    tiers = {price.model: price.prompt_tokens_above for price in prices.prices if price.prompt_tokens_above}
+    long_from = {model: tiers.get(prices.spelling(model).name) for model in models}
+    is_long = pl.col("context_tokens") > pl.col("model").replace_strict(long_from, default=None, return_dtype=pl.Int64)
     caches_on_request = pl.col("model").is_in(on_request).fill_null(False)
     return (
         columns.sort("run", maintain_order=True)
@@ -76,8 +78,11 @@ def tape_of(requests: pl.DataFrame, bill: Bill) -> pl.DataFrame:
             opens_run=pl.col("run").ne_missing(pl.col("run").shift()),
             prefix_row=(row.first() + pl.col("context").fill_null(0).arg_min()).over("run"),
             caches_on_request=caches_on_request,
+            # A smaller context may fall out of a long-context rate.
+            needs_rates=is_long.fill_null(False),
             writes=(written > 0) | (caches_on_request & (pl.col("cache_read_tokens") > 0)),
         )
+        .rechunk()
     )
 
 

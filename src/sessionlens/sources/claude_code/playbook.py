@@ -41,12 +41,20 @@ _ACTIONS = {
     "pin-speed": (Action("/fast before the first prompt, or right after /clear or /compact", _AT_ONCE),),
     "connect-mcp-first": (Action("/mcp before the first prompt, to see that every server is connected", _AT_ONCE),),
     "avoid-restarts": (Action("/compact before you exit, or leave the session running", _AT_ONCE),),
-    "steady-prefix": (Action("/hooks and /plugin: look for what adds text or tools mid-session", _ON_RESTART),),
+    "steady-prefix": (
+        Action("/hooks and /plugin: look for what adds text or tools mid-session", _ON_RESTART, "2.1.259"),
+        Action("claude update\nBefore 2.1.259, text that a hook adds can rewrite the history", _ON_RESTART),
+    ),
     "enable-caching": (
         Action("unset DISABLE_PROMPT_CACHING\nBehind a gateway: have it pass cache_control on", _ON_RESTART),
     ),
     "update-client": (Action("claude update", _ON_RESTART),),
-    "subagent-model": (Action(".claude/agents/{agent}.md: model: {model}", _ON_RESTART),),
+    "subagent-model": (
+        Action(
+            ".claude/agents/{agent}.md: model: {model}\nFor all: export CLAUDE_CODE_SUBAGENT_MODEL={model}",
+            _ON_RESTART,
+        ),
+    ),
     "compact-earlier": (_variable("CLAUDE_CODE_AUTO_COMPACT_WINDOW", "{setting}"),),
     "compact-before-breaks": (Action("/compact", _AT_ONCE),),
     "compact-while-warm": (Action("/compact before you leave, or /clear when you return", _AT_ONCE),),

@@ -19,7 +19,7 @@ _ACTIONS = {
     "pin-effort": (Action("/model sets the effort: do so before the first prompt, or after /new", _AT_ONCE),),
     "avoid-restarts": (Action("/compact before you fork or exit", _AT_ONCE),),
     "keep-reasoning": (Action("/model, then choose GPT-5.6 or later", _NEXT_SESSION),),
-    "subagent-model": _setting('review_model = "{model}"\nOr, in another agent role\'s own file: model = "{model}"'),
+    "subagent-model": (Action('The config file of the role {agent}: model = "{model}"', "after a restart"),),
     "compact-earlier": _setting("model_auto_compact_token_limit = {setting}"),
     "compact-before-breaks": (Action("/compact", _AT_ONCE),),
     "compact-while-warm": (Action("/compact before you leave, or /new when you return", _AT_ONCE),),
