@@ -41,7 +41,7 @@ def test_free_changes_lead_but_never_hide_the_largest_saving(cli, tmp_path):
 
 def test_an_export_gets_the_same_advice_on_its_cache(cli, tmp_path):
     path, export = pausing().save(tmp_path), tmp_path / "ana.parquet"
-    assert cli("export", path, "--person", "ana", "--since", "2026-08-01", "--output", export).code == 0
+    assert cli("export", path, "--as", "ana", "--since", "2026-08-01", "--output", export).code == 0
     (tip,) = cli("whatif", export, "--advice", "--json").json
     assert (tip["id"], tip["saving_usd"]) == ("cache-lifetime", usd(3 * 0.575 - 0.375))
 

@@ -67,6 +67,6 @@ def test_with_no_price_there_is_no_figure(cli, tmp_path):
 
 def test_an_export_replays_like_its_log(cli, path, tmp_path):
     export = tmp_path / "ana.parquet"
-    assert cli("export", path, "--person", "ana", "--since", "2026-08-01", "--output", export).code == 0
+    assert cli("export", path, "--as", "ana", "--since", "2026-08-01", "--output", export).code == 0
     options = ("--ttl", "1h", "--trim-prefix", "10k", "--cap-output", "2k", "--json")
     assert cli("whatif", export, *options).json[0]["replayed_usd"] == usd((110_000 * 10 + 90_000 * 0.5 + 5_000) / 1e6)

@@ -177,6 +177,14 @@ def test_one_thread_does_not_lend_its_prefix_or_compactions_to_another(replay):
     assert replay(log, compact_at="100k")["saving_usd"] == usd(replay(grown(), compact_at="100k")["saving_usd"])
 
 
+def test_a_warm_up_request_is_not_taken_for_the_prefix(replay):
+    log = ClaudeLog()
+    log.prompt()
+    log.reply(input=900)
+    log.reply(write=20_000)
+    assert replay(log, trim_prefix="5k")["saving_usd"] == usd((900 * 5 + 5_000 * 6.25) / M)
+
+
 def test_a_shorter_prefix_is_written_once_and_read_ever_after(replay):
     assert replay(grown(), trim_prefix="5k")["saving_usd"] == usd(5_000 * (6.25 + 3 * 0.5) / M)
     assert replay(grown(), trim_prefix="1M")["saving_usd"] == usd(20_000 * (6.25 + 3 * 0.5) / M)

@@ -29,18 +29,17 @@ def _blocks(bill: Bill, advice: Advice, count: int) -> list[Block]:
     if shown.is_empty():
         return []
     names_agent = bill.requests["source"].n_unique() > 1
-    remarks = []
+    title = "Do this next"
+    if advice.rows.height > count:
+        title += f" (for all {advice.rows.height}: sessionlens whatif --advice)"
+    steps = Steps(title, [_step(row, names_agent) for row in shown.iter_rows(named=True)])
     replayed = [str(number) for number, is_estimate in enumerate(shown["is_estimate"], start=1) if not is_estimate]
-    if len(replayed) > 1:
-        which = "these" if len(replayed) == shown.height else f"{', '.join(replayed[:-1])} and {replayed[-1]}"
-        usd = advice.combined_usd(count)
-        remarks.append(
-            f"Replayed together, {which} save {units.dollars(usd)}, {units.percent(usd / advice.bill_usd)} of the bill."
-        )
-    if rest := advice.rows.height - shown.height:
-        remarks.append(f"For {rest} more: sessionlens whatif --advice")
-    steps = Steps("Do this next", [_step(row, names_agent) for row in shown.iter_rows(named=True)])
-    return [steps, Paragraph(" ".join(remarks))] if remarks else [steps]
+    if len(replayed) < 2:
+        return [steps]
+    which = "these" if len(replayed) == shown.height else f"{', '.join(replayed[:-1])} and {replayed[-1]}"
+    usd = advice.combined_usd(count)
+    saving = f"{units.dollars(usd)}, {units.percent(usd / advice.bill_usd)} of the bill"
+    return [steps, Paragraph(f"Replayed together, {which} save {saving}.")]
 
 
 def _step(row: Mapping[str, Any], names_agent: bool) -> Step:

@@ -13,7 +13,6 @@ from sessionlens.reports.document import Block, Column, Document, Headline, Metr
 _QUALITY = "A replay counts tokens. It cannot tell whether the work would have been as good."
 _COLUMNS = (
     Column("scenario", "Scenario"),
-    Column("replayed_usd", "Bill", "dollars", optional=True),
     Column("saving_usd", "Saving", "dollars"),
     Column("share_of_bill", "Of the bill", "percent"),
     Column("remark", "Note"),
@@ -70,4 +69,4 @@ def _ranking(bill: Bill, rows: pl.DataFrame) -> list[Block]:
     )
     actual = units.dollars(rows["actual_usd"][0])
     headline = Headline([f"The bill is {actual} {common.price_basis(bill)}. Replayed with one change at a time:"])
-    return [headline, Table(None, rows.with_columns(remark=remark), _COLUMNS)]
+    return [headline, Table(None, rows.with_columns(pl.col("share_of_bill").abs(), remark=remark), _COLUMNS)]

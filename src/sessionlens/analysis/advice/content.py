@@ -32,7 +32,7 @@ def command_output(habits: Habits) -> Iterator[Tip]:
             f"{units.counted(results.height, 'result')} of {programs} ran over {units.tokens(_OUTPUT_TOKENS)} tokens, "
             f"{in_all(results['tokens'])} in all."
         )
-        fields = {"tokens": _OUTPUT_TOKENS, "characters": _OUTPUT_TOKENS * _CHARACTERS_PER_TOKEN}
+        fields = {"programs": programs, "characters": _OUTPUT_TOKENS * _CHARACTERS_PER_TOKEN}
         yield Tip("filter-output", "Cap long command output", saving, evidence, False, "Pipe it through tail", fields)
 
 

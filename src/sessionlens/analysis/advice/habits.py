@@ -21,6 +21,8 @@ LEAST_SAVING_SHARE = 0.02
 """Of what was spent on that agent, or of half the bill if that is more."""
 _RECENT_SPAN = timedelta(days=7)
 _RECENT_SESSIONS = 10
+_MOST_RECENT_REQUESTS = 2000
+"""Enough to show a habit, and few enough that a report on one session stays quick."""
 
 
 class Habits:
@@ -87,7 +89,9 @@ def habits_of(bill: Bill) -> Iterator[Habits]:
     if bill.requests["cost_usd"].sum() < LEAST_SAVING_USD:
         return
     is_recent = pl.col("session_id").is_in(_recent_sessions(bill).implode())
-    selected = pl.lit(True) if bill.condition is None else bill.condition.fill_null(False)
+    selected = (
+        pl.lit(True) if bill.condition is None else pl.col("request_id").is_in(bill.requests["request_id"].implode())
+    )
     is_narrower = bill.everything.select((is_recent & ~selected).any()).item()
     wide = replace(bill, condition=selected | is_recent) if is_narrower else bill
     item_costs = costs_of_items(wide)
@@ -101,12 +105,13 @@ def habits_of(bill: Bill) -> Iterator[Habits]:
 
 
 def _recent_sessions(bill: Bill) -> pl.Series:
-    """Each person's last week of sessions with each agent, or last ten if those are more, in the selected projects."""
+    """Each person's last sessions with each agent, in the selected projects: ten, or more within the last week."""
     owner = ("source", "person")
-    sessions = bill.everything.group_by("session_id", *owner).agg(pl.col("time").max(), pl.col("project").first())
+    time = pl.col("time")
+    sessions = bill.everything.group_by("session_id", *owner).agg(time.max(), pl.col("project").first(), pl.len())
     if bill.condition is not None:
         scope = bill.requests.select(*owner, "project").unique()
         sessions = sessions.join(scope, on=scope.columns, how="semi", nulls_equal=True)
-    time = pl.col("time")
-    is_recent = (time >= time.max() - _RECENT_SPAN) | (time.rank("min", descending=True) <= _RECENT_SESSIONS)
-    return sessions.filter(is_recent.over(owner))["session_id"]
+    in_last_week = (time >= time.max() - _RECENT_SPAN) & (pl.col("len").cum_sum() <= _MOST_RECENT_REQUESTS)
+    is_recent = in_last_week | (time.cum_count() <= _RECENT_SESSIONS)
+    return sessions.sort("time", "session_id", descending=True).filter(is_recent.over(owner))["session_id"]

@@ -41,7 +41,14 @@ _HABITS = (
         "changes to the tools, system prompt or history",
         least_misses=3,
     ),
-    _Habit("keep-reasoning", "Use a model that keeps its reasoning", ("reasoning_dropped",), "new turn", is_free=False),
+    _Habit(
+        "keep-reasoning",
+        "Use a model that keeps its reasoning",
+        ("reasoning_dropped",),
+        "turn that dropped reasoning",
+        "turns that dropped reasoning",
+        is_free=False,
+    ),
 )
 
 

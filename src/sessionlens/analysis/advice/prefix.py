@@ -25,7 +25,9 @@ _SERVER, _TOKENS = pl.col("server"), pl.col("tokens")
 
 def heavy_prefix(habits: Habits) -> Iterator[Tip]:
     is_cold_start = pl.col("opens_run") & pl.col("in_sequence") & pl.col("idle_seconds").is_null()
-    heavy = habits.tape.select(pl.col("row").filter(is_cold_start, IS_MAIN, pl.col("context") > _HEAVY_TOKENS[0]))
+    # A thread that was later smaller began with more than its prefix.
+    is_heavy = (pl.col("context") > _HEAVY_TOKENS[0]) & (pl.col("row") == pl.col("prefix_row"))
+    heavy = habits.tape.select(pl.col("row").filter(is_cold_start, IS_MAIN, is_heavy))
     if heavy.is_empty():
         return
     size = _TOKENS.sum().over("row")

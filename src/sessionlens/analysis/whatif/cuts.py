@@ -24,7 +24,9 @@ def capped(items: pl.DataFrame, is_chosen: pl.Expr, tokens: int) -> pl.DataFrame
 
 
 def with_trimmed_prefix(tape: pl.DataFrame, tokens: int) -> pl.DataFrame:
-    return _without_prefix(tape, pl.when("in_sequence").then(pl.min_horizontal(PREFIX, tokens)).otherwise(0.0))
+    return _without_prefix(
+        tape, pl.when("in_sequence").then(pl.min_horizontal(PREFIX, "context", tokens)).otherwise(0.0)
+    )
 
 
 def with_cuts(tape: pl.DataFrame, cuts: Sequence[pl.DataFrame]) -> pl.DataFrame:
@@ -34,10 +36,14 @@ def with_cuts(tape: pl.DataFrame, cuts: Sequence[pl.DataFrame]) -> pl.DataFrame:
         .group_by("item", "row", "next_turn_row", "end_row", is_prefix=_IS_PREFIX)
         .agg(now=pl.col("at_once").max(), later=pl.col("in_the_end").max() - pl.col("at_once").max())
     )
-    prefix, conversation = (_carried(spans.filter(is_prefix=side), tape) for side in (True, False))
-    if prefix.max():
-        tape = _without_prefix(tape, pl.min_horizontal(prefix, "context"))
-    return without(tape, pl.min_horizontal(conversation, "context")) if conversation.max() else tape
+    prefix, conversation = spans.filter("is_prefix"), spans.filter(~pl.col("is_prefix"))
+    if prefix.height:
+        tape = _without_prefix(tape, pl.min_horizontal(_carried(prefix, tape), "context"))
+    if conversation.height:
+        # The request that adds an item writes it, and only those after it read it.
+        reads = conversation.with_columns(pl.col("row") + 1)
+        tape = without(tape, pl.min_horizontal(_carried(conversation, tape), "context"), pl.lit(_carried(reads, tape)))
+    return tape
 
 
 def _without_prefix(tape: pl.DataFrame, tokens: pl.Expr) -> pl.DataFrame:
@@ -47,8 +53,6 @@ def _without_prefix(tape: pl.DataFrame, tokens: pl.Expr) -> pl.DataFrame:
 def _carried(spans: pl.DataFrame, tape: pl.DataFrame) -> pl.Series:
     """By row, the tokens of the spans that cover it: a running sum of their starts and ends."""
     nothing = pl.zeros(tape.height + 1, pl.Float64, eager=True)
-    if spans.is_empty():
-        return nothing.head(-1)
     edges = pl.DataFrame(
         {
             "row": pl.concat([spans["row"], spans["next_turn_row"], spans["end_row"]]),

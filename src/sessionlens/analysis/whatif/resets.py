@@ -13,7 +13,9 @@ LEAST_GAIN_TOKENS = 20_000
 """Nobody compacts to free less than this, and a threshold near the rebuilt size would compact on every request."""
 ADDED_ROLE = "added summary"
 _REREADING_REQUESTS = 10
-_GROWTH = pl.when(~pl.col("opens_run") & ~pl.col("compacted")).then(pl.col("context").diff().clip(0))
+_IS_FRESH = pl.col("opens_run") | pl.col("compacted")
+_GROWTH = pl.when(~_IS_FRESH).then(pl.col("context").diff().clip(0))
+_RESET_SCHEMA = {"row": pl.UInt32, "dropped": pl.Float64, "summarised": pl.Float64, "is_warm": pl.Boolean}
 
 
 class Rebuild(NamedTuple):
@@ -46,9 +48,9 @@ def measure_rebuild(tape: pl.DataFrame) -> Rebuild:
     # A thread that was never smaller began with a history, and so does not show its prefix.
     kept = (pl.col("context") - PREFIX).filter(is_real & (pl.col("row") != pl.col("prefix_row")))
     later = pl.col("context", "stretch")
-    ahead = tape.select("run", "context", is_real.alias("is_real"), growth=_GROWTH, stretch=_stretch()).with_columns(
-        later.shift(-_REREADING_REQUESTS).name.suffix("_later"), usual=pl.col("growth").mean().over("run")
-    )
+    ahead = tape.select(
+        "run", "context", is_real.alias("is_real"), growth=_GROWTH, stretch=_IS_FRESH.cum_sum()
+    ).with_columns(later.shift(-_REREADING_REQUESTS).name.suffix("_later"), usual=pl.col("growth").mean().over("run"))
     extra = pl.col("context_later") - pl.col("context") - _REREADING_REQUESTS * pl.col("usual")
     measured = {
         **tape.select(
@@ -65,10 +67,6 @@ def measure_rebuild(tape: pl.DataFrame) -> Rebuild:
     return Rebuild(**{name: value for name, value in measured.items() if value is not None})
 
 
-def _stretch() -> pl.Expr:
-    return (pl.col("opens_run") | pl.col("compacted")).cum_sum()
-
-
 def with_resets(tape: pl.DataFrame, scenario: Scenario, rebuild: Rebuild) -> pl.DataFrame:
     """Shrink the contexts, and add a row for each summary call."""
     pause = pl.when(IS_MAIN & pl.col("opens_turn")).then("idle_seconds")
@@ -78,7 +76,7 @@ def with_resets(tape: pl.DataFrame, scenario: Scenario, rebuild: Rebuild) -> pl.
         "context",
         prefix=PREFIX,
         growth=_GROWTH.fill_null(0),
-        is_fresh=pl.col("opens_run") | pl.col("compacted"),
+        is_fresh=_IS_FRESH,
         clears=(pause > pl.lit(scenario.clear_after, pl.Int64)).fill_null(False),
         pauses=(pause > pl.lit(scenario.compact_before, pl.Int64)).fill_null(False),
     )
@@ -93,16 +91,14 @@ def with_resets(tape: pl.DataFrame, scenario: Scenario, rebuild: Rebuild) -> pl.
         return pl.repeat(None, tape.height, dtype=pl.Float64, eager=True).scatter(resets["row"], resets[column])
 
     is_reset = by_row("dropped").is_not_null()
-    dropped = pl.coalesce(by_row("dropped"), pl.when(pl.col("opens_run") | pl.col("compacted")).then(0.0))
-    shrunk = without(tape, pl.min_horizontal(dropped.forward_fill(), (pl.col("context") - PREFIX).clip(0)))
+    since_reset = pl.coalesce(by_row("dropped"), pl.when(_IS_FRESH).then(0.0)).forward_fill()
+    dropped = pl.lit(tape.select(pl.min_horizontal(since_reset, (pl.col("context") - PREFIX).clip(0))).to_series())
+    shrunk = without(tape, dropped, dropped)
     rebuilt = shrunk.with_columns(read=pl.when(is_reset).then(pl.min_horizontal("read", PREFIX)).otherwise("read"))
     return pl.concat(
-        [rebuilt.select(tape.columns), _summary_calls(tape, resets.drop_nulls("summarised"), rebuild)],
+        [rebuilt, _summary_calls(tape, resets.drop_nulls("summarised"), rebuild)],
         how="vertical_relaxed",
     )
-
-
-_RESET_SCHEMA = {"row": pl.UInt32, "dropped": pl.Float64, "summarised": pl.Float64, "is_warm": pl.Boolean}
 
 
 def _resets(steps: pl.DataFrame, limit: float, rebuild: Rebuild) -> Iterator[tuple[int, float, float | None, bool]]:

@@ -19,6 +19,8 @@ _KEPT = (
     *RATE_COLUMNS,
 )
 _PREFIX_EVENTS = ("mcp", "logged_mcp", "logged_tools", "logged_system", "logged_history", "api_label")
+_LEAST_PREFIX_TOKENS = 2000
+"""A smaller request, such as a warm-up, was sent without the prefix."""
 
 IS_CONVERSATION = pl.col("role") == "conversation"
 IS_MAIN = pl.col("agent") == MAIN_AGENT
@@ -70,13 +72,14 @@ def tape_of(requests: pl.DataFrame, bill: Bill) -> pl.DataFrame:
     tiers = {price.model: price.prompt_tokens_above for price in prices.prices if price.prompt_tokens_above}
     long_from = {model: tiers.get(prices.spelling(model).name) for model in models}
     is_long = pl.col("context_tokens") > pl.col("model").replace_strict(long_from, default=None, return_dtype=pl.Int64)
+    full_context = pl.when(pl.col("context") >= _LEAST_PREFIX_TOKENS).then("context").otherwise(float("inf"))
     caches_on_request = pl.col("model").is_in(on_request).fill_null(False)
     return (
         columns.sort("run", maintain_order=True)
         .with_row_index("row")
         .with_columns(
             opens_run=pl.col("run").ne_missing(pl.col("run").shift()),
-            prefix_row=(row.first() + pl.col("context").fill_null(0).arg_min()).over("run"),
+            prefix_row=(row.first() + full_context.arg_min()).over("run"),
             caches_on_request=caches_on_request,
             # A smaller context may fall out of a long-context rate.
             needs_rates=is_long.fill_null(False),
@@ -86,14 +89,11 @@ def tape_of(requests: pl.DataFrame, bill: Bill) -> pl.DataFrame:
     )
 
 
-def without(tape: pl.DataFrame, dropped: pl.Expr) -> pl.DataFrame:
-    """Take tokens out of the conversation. Those that the predecessor also lacked come out of what was read."""
-    gone = pl.col("dropped")
-    gone_before = pl.when("opens_run").then(0.0).otherwise(pl.min_horizontal(gone, gone.shift()))
-    read = pl.col("read")
-    still_read = pl.max_horizontal(read - gone_before, pl.min_horizontal(read, PREFIX - gone.gather("prefix_row")))
-    context = pl.col("context") - gone
-    return tape.with_columns(dropped=dropped).with_columns(context=context, read=pl.min_horizontal(still_read, context))
+def without(tape: pl.DataFrame, dropped: pl.Expr, dropped_reads: pl.Expr) -> pl.DataFrame:
+    """Take tokens out of the conversation, of which some had been cached. A miss still reads the prefix that it did."""
+    read, context = pl.col("read"), pl.col("context") - dropped
+    still_read = pl.max_horizontal(read - dropped_reads, pl.min_horizontal(read, context.gather("prefix_row")))
+    return tape.with_columns(context=context, read=pl.min_horizontal(still_read, context))
 
 
 def with_counts(tape: pl.DataFrame) -> pl.DataFrame:

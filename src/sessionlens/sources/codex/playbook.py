@@ -25,9 +25,11 @@ _ACTIONS = {
     "compact-while-warm": (Action("/compact before you leave, or /new when you return", _AT_ONCE),),
     "one-task-per-session": (Action("/new", _AT_ONCE),),
     "state-in-files": _instruction("Keep the plan and progress in NOTES.md.\nThen /new between steps"),
+    "trim-prefix": (Action("/mcp and /skills list what is loaded; turn off what you can", _NEXT_SESSION),),
     "shorten-instructions": (Action("Move what is seldom needed to a skill's SKILL.md", _NEXT_SESSION),),
     "unused-mcp": _setting("enabled = false, under [mcp_servers.<name>] for {servers}"),
-    "filter-output": _setting("tool_output_token_limit = {tokens}"),
+    # Codex reads files by command too, so its own limit on output would cut those as well.
+    "filter-output": _instruction("Pipe long output of {programs} through tail -n 100."),
     "delegate-reading": _instruction("Hand broad searches to a subagent."),
     "stop-polling": _instruction("Wait for a long command with one long yield; do not poll."),
 }
