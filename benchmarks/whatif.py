@@ -44,11 +44,11 @@ def main() -> None:
                 # A copy of the bill has no profile yet.
                 times = timeit.repeat(lambda run=run, bill=bill: run(replace(bill)), number=1, repeat=options.rounds)
                 print(f"{run.__name__}, {length:,} requests: {min(times):.2f} s at best")
-        for flags in ([], ["--no-ledger"]) if options.home else ():
+        if options.home:
             variables = environment(options.home, Path(scratch, "data"))
-            commands = [Command([*SESSIONLENS, name, *flags], variables) for name in ("whatif", "usage")]
+            commands = [Command([*SESSIONLENS, name], variables) for name in ("whatif", "usage")]
             (ranked, _), (usage, _) = medians(commands, options.rounds)
-            print(*flags, f"whatif {ranked:.2f} s, usage {usage:.2f} s: {ranked / usage:.1f} times")
+            print(f"whatif {ranked:.2f} s, usage {usage:.2f} s: {ranked / usage:.1f} times")
 
 
 if __name__ == "__main__":
