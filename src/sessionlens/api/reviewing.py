@@ -72,8 +72,7 @@ def review(
         )
 
     def digested(candidates: Tables) -> Digest:
-        requests = with_people(candidates.requests.collect()).lazy()
-        selection = Selection(bill_of(candidates._replace(requests=requests), settings, zone))
+        selection = Selection(bill_of(_for_review(candidates, calendar), settings, zone))
         chosen = selection.where(since=period.since, until=period.until, project=project, model=model, source=source)
         return Digest.of(chosen.bill, calendar)
 
@@ -88,6 +87,15 @@ def review(
     return Review(
         findings(digest._replace(problems=problems), batches.exports, calendar, period, settings, budgets, is_narrowed)
     )
+
+
+def _for_review(candidates: Tables, calendar: Calendar) -> Tables:
+    """With people named, and with only the items that the week's advice needs: the rest would be most of the work."""
+    requests = with_people(candidates.requests.collect()).lazy()
+    is_in_week = Period(calendar.week.first, calendar.week.last).condition(calendar.timezone)
+    needed = requests.filter(is_in_week.any().over("session_id")).select("request_id")
+    items = candidates.items.join(needed, on="request_id", how="semi", maintain_order="left")
+    return candidates._replace(requests=requests, items=items)
 
 
 def review_of(bill: Bill, week: str | None, fail_over: float | None) -> Review:

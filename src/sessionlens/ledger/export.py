@@ -12,7 +12,7 @@ import polars as pl
 
 from sessionlens.errors import UnreadableError
 from sessionlens.ledger import parquet
-from sessionlens.ledger.tables import Tables
+from sessionlens.ledger.tables import Tables, completed
 
 ALLOWED_COLUMNS: Final = {
     "requests": (
@@ -84,7 +84,7 @@ class ExportFile(NamedTuple):
         tables = parquet.decode(self.content, self.manifest)
         # What a file says of itself rides in the table of such statements, under a key that no session has.
         about = msgspec.json.encode(self.about).decode()
-        statement = Tables.of({"sessions": pl.DataFrame({"session_id": [about], _ABOUT_COLUMN: [about]})}).sessions
+        statement = completed("sessions", pl.DataFrame({"session_id": [about], _ABOUT_COLUMN: [about]}))
         tables = tables._replace(requests=tables.requests.with_columns(is_export=True), sessions=statement)
         return tables.map(lambda table: table.with_columns(file_id=pl.lit(file_id, pl.Int64)))
 
