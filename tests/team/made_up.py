@@ -1,4 +1,7 @@
-"""Short ways to a team's logs and exports. Opus 4.8 costs $5 a million tokens in, $25 out, $0.50 read, $6.25 written."""
+"""Short ways to a team's logs and exports.
+
+A million tokens of Opus 4.8 cost $5 in, $25 out, $0.50 read and $6.25 written.
+"""
 
 from datetime import UTC, datetime
 

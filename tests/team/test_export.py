@@ -17,7 +17,8 @@ from tests.team.made_up import BEFORE, DURING, exported, saved, session
 
 ROOT = Path(__file__).parents[2]
 FORMAT_1 = Path(__file__).with_name("format-1.parquet")
-LOCAL_ONLY = ("branch", "pr", "skill", "person")
+MAY_DIFFER = ("branch", "pr", "skill", "person", "project")
+"""A project that is named after a home folder is withheld."""
 
 
 @pytest.fixture
@@ -30,7 +31,7 @@ def logs(tmp_path):
 def test_an_export_is_priced_and_judged_as_its_logs_are(folder, tmp_path):
     raw = sessionlens.load(ROOT / folder)
     again = sessionlens.load(raw.export(tmp_path, person="ana").path)
-    assert_frame_equal(again.requests.drop(LOCAL_ONLY), raw.requests.drop(LOCAL_ONLY))
+    assert_frame_equal(again.requests.drop(MAY_DIFFER), raw.requests.drop(MAY_DIFFER))
     assert set(again.requests["person"]) == {"ana"}
 
 

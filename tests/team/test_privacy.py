@@ -29,6 +29,7 @@ NAMES = {
     *("model", "version", "cli_version", "copilotVersion", "service.version", "effort", "reasoning_effort"),
     *("reasoningEffort", "service_tier", "name", "namespace", "addedNames", "removedNames", "attributionMcpServer"),
     *("agentType", "attributionAgent", "agent_role", "subagent", "querySource", "source", "initiator"),
+    *("agentName", "gen_ai.request.reasoning.level"),
 }
 ENDING_IN_THE_PROJECT = {"cwd", "gitRoot", "repository", "repository_url"}
 
@@ -63,7 +64,7 @@ def mark_all(folder, marker):
 
 
 def everything_in_one_log(folder):
-    log = ClaudeLog(records=True)
+    log = ClaudeLog("everything", records=True)
     log.title("A title")
     log.state("pr-link", prNumber=7, prUrl="https://example.com/pull/7", prRepository="acme/shop")
     log.instructions("A rule")

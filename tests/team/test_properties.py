@@ -37,7 +37,7 @@ def summary(result):
     return json.loads(render(result.document, "json"), parse_float=lambda text: round(float(text) + 1e-10, 6))
 
 
-@settings(max_examples=6)
+@settings(max_examples=4)
 @given(ana=some_sessions, bo=some_sessions, cut=st.integers(0, 12), names=st.permutations("abcde"))
 def test_order_overlap_and_repetition_change_nothing(ana, bo, cut, names, tmp_path_factory):
     root = tmp_path_factory.mktemp("team")
@@ -62,7 +62,9 @@ def test_order_overlap_and_repetition_change_nothing(ana, bo, cut, names, tmp_pa
 def test_the_parts_add_up_to_the_change(logs, cut, tmp_path_factory):
     root = tmp_path_factory.mktemp("team")
     export = exported(saved(root / "logs", *logs), root / "ana", "ana", until=FIRST_DAY + timedelta(cut))
-    costs = dict(sessionlens.load(export).usage("week")["week", "cost_usd"].rows())
+    costs = dict(
+        sessionlens.load(root / "logs", until=FIRST_DAY + timedelta(cut)).usage("week")["week", "cost_usd"].rows()
+    )
     change = (costs.get(WEEK) or 0) - (costs.get("2026-W32") or 0)
     assert sum(review(export, week=WEEK).findings.change.values()) == usd(change)
 

@@ -14,6 +14,9 @@ from sessionlens.ledger.tables import TIME
 from sessionlens.settings import Settings
 
 UNNAMED = "(unnamed)"
+IS_HOLE = pl.col("status").is_in(["missing", "stale", "partial"])
+IS_UNREAD = pl.col("kind").is_in(["unreadable", "foreign", "empty"])
+"""Of a problem: a whole file is lost, and whose it was cannot be known."""
 _OWN_MACHINE = ""
 _SPAN_SCHEMA = pl.Schema(
     {

@@ -56,12 +56,14 @@ def export_of(bill: Bill, person: str | None, machine: str | None, now: datetime
     kept = bill.requests.filter(is_allowed)
     ids = kept.select("request_id")
     frames = {
-        "requests": privacy.shareable_requests(kept, bill.everything).with_columns(person=pl.lit(person)),
+        "requests": privacy.shareable_requests(kept).with_columns(person=pl.lit(person)),
         "events": privacy.shareable_events(bill.events.join(ids, on="request_id", how="semi", maintain_order="left")),
         "items": privacy.shareable_items(
             bill.items.join(ids.lazy(), on="request_id", how="semi", maintain_order="left")
         ),
     }
+    neutral_ids = privacy.neutral_ids(bill.everything)
+    frames = {table: frame.with_columns(neutral_ids) for table, frame in frames.items()}
     in_period = bill.everything.select(bill.period.condition(bill.timezone).sum()).item()
     is_filtered = kept.height < in_period or any(about.is_filtered for about in loaded_exports(bill.sessions))
     withheld = bill.requests.filter(~is_allowed)["project"].value_counts().sort("project")

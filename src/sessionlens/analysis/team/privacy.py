@@ -15,19 +15,18 @@ _PATH_OR_URL = re.compile(r"""[^\s"]*(?:[^\s"]/|/[^\s"/]+/|\\)[^\s"]*""")
 _PRIVATE_PLACE = re.compile(r"^(?:[~./\\]|[A-Za-z]:[/\\]|projects/|accounts/|\w+://).*[/\\]|^.*\\")
 _CLOUD_ACCOUNT = re.compile(r"(?<=:)\d{12}(?=:)")
 _HOME_FOLDER = r"(?i)/(?:home|users)/[^/]+$|^/root$"
-_RANDOM_ID = r"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{16}"
+_NEUTRAL_ID = r"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{16}|^session-[\dT]+$"
 _TOOL_NAME = r"^[\w.:-]{1,128}$"
 _MODELS = ("model", "previous_model")
 _NAMES = ("project", "agent", "mcp", "effort", "version", "tier", "provider")
 _NAMES_BEFORE = ("previous_effort", "previous_version", "previous_tier")
 
 
-def shareable_requests(requests: pl.DataFrame, everything: pl.DataFrame) -> pl.DataFrame:
-    """The allowed columns of some of the requests in `everything`."""
+def shareable_requests(requests: pl.DataFrame) -> pl.DataFrame:
     folder = pl.col("folder")
     is_home = folder.str.contains(_HOME_FOLDER) | (folder == Path.home().as_posix())
     is_user_name = (is_home & folder.str.ends_with("/" + pl.col("project"))).fill_null(False)
-    rows = _with_neutral_ids(requests, everything).with_columns(project=pl.when(~is_user_name).then("project"))
+    rows = requests.with_columns(project=pl.when(~is_user_name).then("project"))
     return rows.select(ALLOWED_COLUMNS["requests"]).with_columns(
         *(_mapped(rows[column], _model) for column in _MODELS),
         *(_mapped(rows[column], _name) for column in (*_NAMES, *_NAMES_BEFORE)),
@@ -58,19 +57,19 @@ def shareable_items(items: pl.LazyFrame) -> pl.DataFrame:
     return rows.with_columns(_mapped(rows[column], _name) for column in ("name", "server"))
 
 
-def _with_neutral_ids(requests: pl.DataFrame, everything: pl.DataFrame) -> pl.DataFrame:
-    """A log that states no session id goes by its file's name. Such a session is named after its start instead."""
-    session, thread = pl.col("session_id"), pl.col("thread_id")
-    renamed = (
-        everything.group_by("session_id")
-        .agg(pl.col("source").first(), new_id=pl.col("time").min().dt.strftime("session-%Y%m%dT%H%M%S%3f"))
-        .filter(session != pl.col("source"), ~session.str.contains(_RANDOM_ID + r"|^session-\d{8}T\d{9}$"))
-    )
-    new_id = pl.col("new_id")
-    return requests.join(renamed.drop("source"), on="session_id", how="left", maintain_order="left").with_columns(
-        session_id=pl.coalesce(new_id, session),
-        thread_id=pl.coalesce(new_id + thread.str.strip_prefix(session), thread),
-    )
+def neutral_ids(everything: pl.DataFrame) -> pl.Expr:
+    """The id columns of any table, with each session that goes by its file's name named after its start instead."""
+    session = pl.col("session_id")
+    starts = everything.group_by("session_id", "source").agg(pl.col("time").min())
+    named = starts.filter(session != pl.col("source"), ~session.str.contains(_NEUTRAL_ID)).sort("time", "session_id")
+    # Other ids open with their session's, up to a colon or a slash. Line ends mark where an id begins and stops.
+    changes = {
+        f"\n{old}{after}": f"\nsession-{start:%Y%m%dT%H%M%S%f}{after}"
+        for old, _, start in named.iter_rows()
+        for after in ":/\n"
+    }
+    ids = pl.col("^(session|thread|request|previous)_id$")
+    return ("\n" + ids + "\n").str.replace_many(changes).str.strip_chars("\n").name.keep() if changes else ids
 
 
 def _name(text: str) -> str:

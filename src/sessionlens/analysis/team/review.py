@@ -76,7 +76,9 @@ def findings(
     covered = coverage.covered_days(spans, calendar, period)
     days = coverage.with_matches(digest.days, covered, week)
     by = {key: spend.breakdown(days, week, key) for key in BREAKDOWN_KEYS}
-    trend = spend.trend(days, covered, calendar)
+    people = coverage.coverage(spans, covered, days, calendar, settings.team)
+    has_holes = people.filter(coverage.IS_HOLE).height + digest.problems.filter(coverage.IS_UNREAD).height > 0
+    trend = spend.trend(days, covered, calendar, has_holes)
     return Findings(
         calendar=calendar,
         trend=trend,
@@ -89,7 +91,7 @@ def findings(
         outliers=outliers(digest.sessions, calendar),
         actions=team_actions(digest.advice, trend["cost_usd"][-1]),
         budgets=budget_table(budgets, days, calendar),
-        coverage=coverage.coverage(spans, covered, days, calendar, settings.team),
+        coverage=people,
         unpriced=spend.unpriced(days.filter(week.holds_day | week.earlier().holds_day)),
         problems=digest.problems.sort("path", "line"),
         latest_request=spans.select(pl.col("last_request").max()).item(),

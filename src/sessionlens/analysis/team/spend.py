@@ -26,8 +26,11 @@ PER_ACTIVE_DAY = share(pl.col("cost_usd"), pl.col("active_days")).alias("cost_pe
 PEOPLE = pl.col("person").unique().sort().alias("people")
 
 
-def trend(days: pl.DataFrame, covered: pl.DataFrame, calendar: Calendar) -> pl.DataFrame:
-    """One row for each week. Its cost is null where nobody's records reach, and zero where they show none."""
+def trend(days: pl.DataFrame, covered: pl.DataFrame, calendar: Calendar, has_holes: bool) -> pl.DataFrame:
+    """One row for each week. Its cost is null where the records cannot say, and zero where they show none.
+
+    With `has_holes`, the last week lacks a person or a file of which `covered` knows nothing.
+    """
     start = week_start(pl.col("day"), calendar.first_weekday).alias("week_start")
     weeks = pl.date_range(calendar.first_day, calendar.week.first, "1w", eager=True).alias("week_start").to_frame()
     is_whole = (
@@ -42,7 +45,7 @@ def trend(days: pl.DataFrame, covered: pl.DataFrame, calendar: Calendar) -> pl.D
         .join(is_whole, on="week_start", how="left", maintain_order="left")
         .with_columns(
             pl.col("requests", "unpriced_requests", "people", "active_days").fill_null(0),
-            pl.col("is_complete").fill_null(False),
+            pl.col("is_complete").fill_null(False) & ~((pl.col("week_start") == calendar.week.first) & has_holes),
         )
         .with_columns(pl.when(is_quiet).then(0.0).otherwise(pl.col("^.*_usd$")).name.keep())
         .select(week_label(pl.col("week_start")).alias("week"), pl.all(), PER_ACTIVE_DAY)

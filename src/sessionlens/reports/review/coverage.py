@@ -8,14 +8,12 @@ from zoneinfo import ZoneInfo
 import polars as pl
 
 from sessionlens import units
-from sessionlens.analysis.team.coverage import UNNAMED
+from sessionlens.analysis.team.coverage import IS_HOLE, IS_UNREAD, UNNAMED
 from sessionlens.analysis.team.review import Findings
 from sessionlens.reports import common
 from sessionlens.reports.document import Block, Column, Paragraph, Table
 from sessionlens.reports.review.wording import listed, more_note
 
-_HOLES = ("missing", "stale", "partial")
-_IS_UNREAD = pl.col("kind").is_in(["unreadable", "foreign", "empty"])
 _MOST_ROWS = 30
 
 
@@ -24,9 +22,9 @@ def warnings(found: Findings) -> list[Block]:
     gaps = []
     if found.calendar.days_over < 7:
         gaps.append(f"The week is in progress: {found.calendar.days_over} of its 7 days are over.")
-    if people := found.coverage.filter(pl.col("status").is_in(_HOLES))["person"].to_list():
+    if people := found.coverage.filter(IS_HOLE)["person"].to_list():
         gaps.append(f"The records of {listed(people)} do not cover the whole week.")
-    if unread := found.problems.filter(_IS_UNREAD).height:
+    if unread := found.problems.filter(IS_UNREAD).height:
         gaps.append(f"{units.counted(unread, 'file')} could not be read.")
     if unpriced := found.this_week["unpriced_requests"]:
         gaps.append(f"Dollars leave out {units.counted(unpriced, 'request')} with no known price.")
@@ -35,7 +33,7 @@ def warnings(found: Findings) -> list[Block]:
 
 def coverage_blocks(found: Findings) -> list[Block]:
     people = found.coverage
-    whole = people.filter(~pl.col("status").is_in(_HOLES))
+    whole = people.filter(~IS_HOLE)
     sentences = [
         f"The records cover the week for {whole.height:,} of {units.counted(people.height, 'person', 'people')}."
     ]
@@ -62,7 +60,7 @@ def coverage_blocks(found: Findings) -> list[Block]:
 
 
 def _holes(found: Findings) -> list[Block]:
-    holes = found.coverage.filter(pl.col("status").is_in(_HOLES))
+    holes = found.coverage.filter(IS_HOLE)
     if holes.is_empty():
         return []
     rows = holes.head(_MOST_ROWS)
@@ -87,7 +85,7 @@ def _reason(row: Mapping[str, Any], found: Findings) -> str:
 
 def _unread(found: Findings) -> list[Block]:
     """By name alone: the review is for sharing, and the folder is the reader's own."""
-    files = found.problems.filter(_IS_UNREAD)
+    files = found.problems.filter(IS_UNREAD)
     if files.is_empty():
         return []
     rows = files.head(_MOST_ROWS)
