@@ -11,7 +11,7 @@ from sessionlens.settings import Budget
 _SCHEMA = pl.Schema(
     {
         **dict.fromkeys(("person", "project", "period", "label"), pl.String()),
-        "counted_until": pl.Date(),
+        **dict.fromkeys(("counted_from", "counted_until"), pl.Date()),
         **dict.fromkeys(("budget_usd", "spent_usd", "projected_usd"), pl.Float64()),
         "unpriced_requests": pl.Int64(),
         "unpriced_models": pl.List(pl.String),
@@ -42,7 +42,7 @@ def budget_table(budgets: Sequence[Budget], days: pl.DataFrame, calendar: Calend
             status = "over" if round(spent, 2) > budget.usd else "unknown" if unpriced else "within"
             rows.append(
                 (
-                    *(*scope.values(), budget.period, label, min(last, until)),
+                    *(*scope.values(), budget.period, label, first, min(last, until)),
                     *(budget.usd, spent, projected, unpriced, models, not theirs.is_empty(), status),
                 )
             )

@@ -57,10 +57,9 @@ def export_of(bill: Bill, person: str | None, machine: str | None, now: datetime
     ids = kept.select("request_id")
     frames = {
         "requests": privacy.shareable_requests(kept).with_columns(person=pl.lit(person)),
-        "events": privacy.shareable_events(bill.events.join(ids, on="request_id", how="semi", maintain_order="left")),
-        "items": privacy.shareable_items(
-            bill.items.join(ids.lazy(), on="request_id", how="semi", maintain_order="left")
-        ),
+        # In the requests' order, since that of the files may differ from run to run.
+        "events": privacy.shareable_events(ids.join(bill.events, on="request_id", maintain_order="left_right")),
+        "items": privacy.shareable_items(ids.lazy().join(bill.items, on="request_id", maintain_order="left_right")),
     }
     neutral_ids = privacy.neutral_ids(bill.everything)
     frames = {table: frame.with_columns(neutral_ids) for table, frame in frames.items()}

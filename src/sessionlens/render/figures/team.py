@@ -26,7 +26,12 @@ def weekly_spend(trend: pl.DataFrame) -> Figure:
     hatched = "" if known["is_complete"].all() else " Hatched weeks have gaps in their records."
     return Figure(
         f"{peak_week} cost the most of {units.counted(known.height, 'week')}, {units.dollars(peak_usd)}",
-        [_bars(trend, column, kind) for column, kind in _BILLING.items() if known[column].sum()],
+        [
+            _bars(trend, column, kind, is_whole)
+            for column, kind in _BILLING.items()
+            if known[column].sum()
+            for is_whole in (True, False)
+        ],
         {
             "barmode": "stack",
             "bargap": 0.25,
@@ -45,16 +50,16 @@ def weekly_spend(trend: pl.DataFrame) -> Figure:
     )
 
 
-def _bars(trend: pl.DataFrame, column: str, kind: style.Kind) -> Spec:
+def _bars(trend: pl.DataFrame, column: str, kind: style.Kind, is_whole: bool) -> Spec:
+    """Hatched bars are a trace of their own, or the legend would be hatched too."""
     return {
         "type": "bar",
         "name": kind.label,
+        "legendgroup": column,
+        "showlegend": is_whole,
         "x": trend["week"].to_list(),
-        "y": trend[column].round(2).to_list(),
-        "marker": {
-            "color": kind.colour,
-            "pattern": {"shape": ["" if whole else "/" for whole in trend["is_complete"]]},
-        },
+        "y": trend.select(pl.when(pl.col("is_complete") == is_whole).then(pl.col(column).round(2)))[column].to_list(),
+        "marker": {"color": kind.colour, "pattern": {"shape": "" if is_whole else "/"}},
         "hoverinfo": "text",
         "hovertext": [
             style.hover(

@@ -7,6 +7,7 @@ import polars as pl
 
 from sessionlens import units
 from sessionlens.analysis.team.review import Findings
+from sessionlens.analysis.team.weeks import WEEK
 from sessionlens.reports.document import Block, Column, Step, Steps, Table
 from sessionlens.reports.prices import price_setting
 from sessionlens.reports.review.wording import listed
@@ -31,7 +32,8 @@ def budget_blocks(found: Findings) -> list[Block]:
     note = "Use known to be on a subscription is left out."
     if (in_progress := budgets.drop_nulls("projected_usd")["counted_until"]).len():
         note += f" Projections carry on the daily average up to {in_progress[0].day} {in_progress[0]:%b}."
-    if not found.this_week["is_complete"]:
+    counted = found.trend.filter(pl.col("week_start") + WEEK > budgets["counted_from"].min())
+    if not counted["is_complete"].all():
         note += " The records have gaps, so more may have been spent."
     return [Table("Budgets", rows, columns, note=note), *_prices_to_add(budgets)]
 

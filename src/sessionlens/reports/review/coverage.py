@@ -71,7 +71,7 @@ def _holes(found: Findings) -> list[Block]:
 
 def _reason(row: Mapping[str, Any], found: Findings) -> str:
     if row["records_until"] is None:
-        return "no file"
+        return "no readable file"
     if row["status"] == "missing":
         return "no file covers this week"
     end = row["records_until"].astimezone(ZoneInfo(found.calendar.timezone))
