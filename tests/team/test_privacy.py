@@ -29,7 +29,7 @@ NAMES = {
     *("model", "version", "cli_version", "copilotVersion", "service.version", "effort", "reasoning_effort"),
     *("reasoningEffort", "service_tier", "name", "namespace", "addedNames", "removedNames", "attributionMcpServer"),
     *("agentType", "attributionAgent", "agent_role", "subagent", "querySource", "source", "initiator"),
-    *("agentName", "gen_ai.request.reasoning.level"),
+    *("agentName", "gen_ai.request.reasoning.level", "gen_ai.agent.name"),
 }
 ENDING_IN_THE_PROJECT = {"cwd", "gitRoot", "repository", "repository_url"}
 
