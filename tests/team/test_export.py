@@ -11,6 +11,7 @@ import sessionlens
 from scripts.logwriter.cursor import CursorExport
 from sessionlens.ledger import parquet
 from sessionlens.ledger.export import ALLOWED_COLUMNS, ExportFile
+from sessionlens.model import TABLE_TYPES
 from sessionlens.reconcile.links import LINK_COLUMNS
 from tests.rows import column, usd
 from tests.team.made_up import BEFORE, DURING, exported, saved, session
@@ -44,6 +45,19 @@ def test_an_export_keeps_what_the_context_profile_needs(cli, tmp_path):
 
 def test_an_export_carries_all_that_a_row_needs_of_its_predecessor():
     assert set(LINK_COLUMNS) <= set(ALLOWED_COLUMNS["requests"])
+
+
+def test_each_fact_is_either_exported_or_left_out_on_purpose():
+    """A new fact that pricing or judging needs would otherwise be lost without a word."""
+    private = {"folder", "branch", "pr", "skill", "file", "program", "call_digest", "result_digest"}
+    spent_in_reconciling = {"forked_from", "may_replay", "running_tokens", "looks_replayed"}
+    left_out = {
+        name
+        for table, allowed in ALLOWED_COLUMNS.items()
+        for name in TABLE_TYPES[table].__struct_fields__
+        if name not in allowed
+    }
+    assert left_out == private | spent_in_reconciling
 
 
 def test_a_miss_that_opens_the_period_is_still_judged(cli, tmp_path):
