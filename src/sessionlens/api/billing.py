@@ -1,5 +1,7 @@
 """From candidate rows to a bill: reconcile, price, judge."""
 
+from functools import cache
+
 import polars as pl
 
 from sessionlens.analysis.bill import Bill
@@ -24,9 +26,9 @@ def bill_of(candidates: Tables, settings: Settings, timezone: str | None = None,
     return Bill(
         everything=judged(priced(requests, prices), events, prices),
         events=events,
-        items=facts.items,
+        items=_once(facts.items),
         sessions=facts.sessions,
-        readings=facts.readings,
+        readings=_once(facts.readings),
         problems=problems,
         prices=prices,
         settings=settings,
@@ -34,6 +36,11 @@ def bill_of(candidates: Tables, settings: Settings, timezone: str | None = None,
         period=Period(),
         is_redacted=redact,
     )
+
+
+def _once(table: pl.LazyFrame) -> pl.LazyFrame:
+    """A table that is computed when it is first needed, and then kept."""
+    return pl.defer(cache(table.collect), schema=table.collect_schema)
 
 
 def _redacted(facts: Tables) -> Tables:

@@ -13,9 +13,11 @@ from sessionlens.analysis.usage import totals, usage
 from sessionlens.reports import common
 from sessionlens.reports.advice import advice_blocks
 from sessionlens.reports.common import COST, MISS_COST, REQUESTS, SHARE_OF_BILL
+from sessionlens.reports.context import context_line
 from sessionlens.reports.document import Block, Chart, Column, Detail, Document, Table
 from sessionlens.reports.misses import cause_blocks
 from sessionlens.reports.session import session_report
+from sessionlens.reports.turns import turn_blocks
 
 _ROWS_SHOWN = 5
 
@@ -30,6 +32,8 @@ def overview_report(bill: Bill) -> Document:
         *advice_blocks(bill),
         *cause_blocks(bill, causes),
         *common.lifetime_warning(bill),
+        *context_line(bill),
+        *turn_blocks(bill),
         *_costliest_sessions(bill, by_session),
         _models(models),
         Chart("trends.hit_rate", {"bill": bill}),

@@ -12,6 +12,7 @@ from sessionlens.pricing.models import short_name
 from sessionlens.reports import common
 from sessionlens.reports.advice import advice_blocks
 from sessionlens.reports.common import COST, MISS_COST, REQUESTS, SHARE_OF_BILL
+from sessionlens.reports.context import context_line
 from sessionlens.reports.document import Block, Chart, Column, Document, Paragraph, Sparkline, Table
 from sessionlens.reports.misses import costliest_misses
 
@@ -40,6 +41,7 @@ def session_report(bill: Bill) -> Document:
         Chart("session.timeline", {"bill": bill}),
         *costliest_misses(bill, _MISSES_SHOWN),
         *common.lifetime_warning(bill),
+        *context_line(bill),
         *advice_blocks(bill),
         Chart("session.cumulative_cost", {"bill": bill}),
         *_turns(turns),
