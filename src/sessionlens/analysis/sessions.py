@@ -7,8 +7,9 @@ import polars as pl
 from sessionlens.analysis.bill import Bill
 from sessionlens.analysis.usage import MEASURES, share
 from sessionlens.model import MAIN_AGENT
+from sessionlens.pricing.columns import short_models
 
-SHARE_OF_BILL = share(pl.col("cost_usd"), pl.col("cost_usd").sum()).alias("share_of_bill")
+_SHARE_OF_BILL = share(pl.col("cost_usd"), pl.col("cost_usd").sum()).alias("share_of_bill")
 _SPAN = (pl.col("time").min().alias("first_time"), pl.col("context_tokens").max().alias("peak_context_tokens"))
 
 
@@ -37,8 +38,13 @@ def agents(bill: Bill) -> pl.DataFrame:
     )
 
 
+def by_model(bill: Bill) -> pl.DataFrame:
+    """One row for each model, however the agents spell it, the costliest first."""
+    return _costliest_first(bill.requests.group_by(short_models(bill.requests["model"])).agg(MEASURES), "model")
+
+
 def _costliest_first(rows: pl.DataFrame, key: str) -> pl.DataFrame:
-    return rows.with_columns(SHARE_OF_BILL).sort("cost_usd", key, descending=[True, False], nulls_last=True)
+    return rows.with_columns(_SHARE_OF_BILL).sort("cost_usd", key, descending=[True, False], nulls_last=True)
 
 
 class ClientTotal(NamedTuple):

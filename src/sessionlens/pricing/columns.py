@@ -4,6 +4,7 @@ from datetime import date
 
 import polars as pl
 
+from sessionlens.pricing.models import short_name
 from sessionlens.pricing.rates import WEB_SEARCH_USD, PriceList, Rates
 
 RATE_COLUMNS = tuple(f"{name}_rate" for name in Rates._fields)
@@ -81,3 +82,9 @@ def trait_columns(models: pl.Series, prices: PriceList) -> pl.DataFrame:
     )
     frame = models.alias("model").to_frame()
     return frame.join(traits, on="model", how="left", nulls_equal=True, maintain_order="left").drop("model")
+
+
+def short_models(models: pl.Series) -> pl.Series:
+    """Opus 4.8 for claude-opus-4-8, row for row."""
+    names = {model: short_name(model) for model in models.drop_nulls().unique()}
+    return models.replace(names)

@@ -8,7 +8,7 @@ import polars as pl
 from sessionlens import units
 from sessionlens.analysis.bill import HAS_UNKNOWN_WRITES, Bill
 from sessionlens.analysis.misses import lifetime_drop
-from sessionlens.pricing.models import short_name
+from sessionlens.pricing.columns import short_models  # noqa: F401
 from sessionlens.pricing.rates import TABLE_DATE
 from sessionlens.reports.document import Block, Column, Headline, Metric, Notes, Paragraph
 from sessionlens.reports.limit_words import limit_share
@@ -57,7 +57,7 @@ def headline(bill: Bill, total: Mapping[str, Any]) -> Headline:
         Metric(
             "Cost", units.dollars(cost), f"{unpriced:,} unpriced requests left out" if unpriced else price_basis(bill)
         ),
-        Metric("Cache misses", units.dollars(extra), f"{misses:,}, {extra_share} of the bill" if extra_share else ""),
+        Metric(units.counted(int(misses), "cache miss", "cache misses"), units.dollars(extra), f"{extra_share} of the bill" if extra_share else ""),
         Metric("Caching saved", units.dollars(saved), "against no cache"),
         Metric("Hit rate", units.percent(total["hit_rate"]), "of input was read from the cache"),
         Metric("Peak context", units.tokens(peak), "tokens"),
@@ -157,12 +157,6 @@ def span(bill: Bill) -> str:
 def source_titles(bill: Bill) -> str:
     names = bill.requests["source"].unique().sort()
     return ", ".join(SOURCES[name].title if name in SOURCES else name for name in names)
-
-
-def short_models(models: pl.Series) -> pl.Series:
-    """Opus 4.8 for claude-opus-4-8, row for row."""
-    names = {model: short_name(model) for model in models.drop_nulls().unique()}
-    return models.replace(names)
 
 
 def short_session_ids(bill: Bill) -> pl.Expr:

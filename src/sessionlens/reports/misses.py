@@ -27,7 +27,7 @@ def misses_report(bill: Bill) -> Document:
         chart = Chart("causes.extra_cost", {"bill": bill})
         blocks += [
             chart,
-            _table(bill, bill.local.filter(IS_MISS), None),
+            _table(bill, bill.local.filter(IS_MISS)),
             *([Steps("Remedies", steps)] if steps else []),
         ]
     return Document("Cache misses", [*blocks, common.notes(bill)], rows, common.span(bill))
@@ -37,7 +37,7 @@ def costliest_misses(bill: Bill, count: int) -> list[Block]:
     misses = bill.local.filter(IS_MISS).sort("excess_usd", "lost_tokens", descending=True, nulls_last=True)
     rest = misses.slice(count)
     more = f"And {rest.height} more, {units.dollars(float(rest['excess_usd'].sum()))} in all: sessionlens misses."
-    return [_table(bill, misses.head(count), more if rest.height else None)] if misses.height else []
+    return [_table(bill, misses.head(count), "Cache misses", more if rest.height else None)] if misses.height else []
 
 
 def cause_blocks(bill: Bill, causes: pl.DataFrame) -> list[Block]:
@@ -54,7 +54,7 @@ def cause_blocks(bill: Bill, causes: pl.DataFrame) -> list[Block]:
     return [Chart("causes.extra_cost", {"bill": bill}), Table("Causes of misses", causes, columns, note=note)]
 
 
-def _table(bill: Bill, misses: pl.DataFrame, note: str | None) -> Table:
+def _table(bill: Bill, misses: pl.DataFrame, title: str | None = None, note: str | None = None) -> Table:
     is_guess = (pl.col("confidence") == "possible") & (pl.col("cause") != "unexplained")
     rows = misses.with_columns(CAUSE_LABEL, short_id=common.short_session_ids(bill)).with_columns(
         label=pl.when(is_guess).then(pl.col("label") + "?").otherwise("label")
@@ -73,4 +73,4 @@ def _table(bill: Bill, misses: pl.DataFrame, note: str | None) -> Table:
         "? marks a cause inferred from the counts alone." if rows.select(is_guess.any()).item() else None,
         _EXPECTED if "compaction" in rows["cause"] else None,
     ]
-    return Table(None, rows, columns, note=" ".join(filter(None, remarks)) or None)
+    return Table(title, rows, columns, note=" ".join(filter(None, remarks)) or None)

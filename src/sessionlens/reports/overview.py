@@ -7,9 +7,8 @@ import polars as pl
 from sessionlens import units
 from sessionlens.analysis.bill import Bill
 from sessionlens.analysis.misses import by_cause
-from sessionlens.analysis.sessions import SHARE_OF_BILL as SHARE
-from sessionlens.analysis.sessions import sessions
-from sessionlens.analysis.usage import totals, usage
+from sessionlens.analysis.sessions import by_model, sessions
+from sessionlens.analysis.usage import totals
 from sessionlens.reports import common
 from sessionlens.reports.advice import advice_blocks
 from sessionlens.reports.common import COST, MISS_COST, REQUESTS, SHARE_OF_BILL
@@ -24,7 +23,7 @@ _ROWS_SHOWN = 5
 
 def overview_report(bill: Bill) -> Document:
     total, by_session, causes = totals(bill), sessions(bill), by_cause(bill)
-    models = usage(bill, ["model"]).with_columns(SHARE)
+    models = by_model(bill)
     notes = common.notes(bill)
     blocks: list[Block] = [
         common.headline(bill, total),
@@ -72,7 +71,8 @@ def _costliest_sessions(bill: Bill, by_session: pl.DataFrame) -> list[Block]:
 
 
 def _detail(bill: Bill, session_id: str) -> Document:
-    return session_report(bill.where(pl.col("session_id") == session_id))
+    """The page already has the advice for all sessions together."""
+    return session_report(bill.where(pl.col("session_id") == session_id), with_advice=False)
 
 
 def _models(models: pl.DataFrame) -> Table:
@@ -88,4 +88,4 @@ def _models(models: pl.DataFrame) -> Table:
     more = (
         f"And {models.height - rows.height} more: sessionlens usage --by model" if models.height > rows.height else None
     )
-    return Table("Models", rows.with_columns(common.short_models(rows["model"])), columns, note=more)
+    return Table("Models", rows, columns, note=more)

@@ -20,7 +20,7 @@ _MISSES_SHOWN = 6
 _ROWS_SHOWN = 3
 
 
-def session_report(bill: Bill) -> Document:
+def session_report(bill: Bill, with_advice: bool = True) -> Document:
     about = sessions.sessions(bill).row(0, named=True)
     total = totals(bill)
     turns, agents = sessions.turns(bill), sessions.agents(bill)
@@ -42,7 +42,7 @@ def session_report(bill: Bill) -> Document:
         *costliest_misses(bill, _MISSES_SHOWN),
         *common.lifetime_warning(bill),
         *context_line(bill),
-        *advice_blocks(bill),
+        *(advice_blocks(bill) if with_advice else []),
         Chart("session.cumulative_cost", {"bill": bill}),
         *_turns(turns),
         *_subagents(agents),
