@@ -107,3 +107,26 @@ def test_a_commands_result_is_measured_under_the_call_that_carried_it(tmp_path):
     (result,) = (item for item in bill.items.collect().to_dicts() if item["kind"] == "tool_result")
     assert (result["program"], result["size"]) == ("pytest", 4000 + len('""'))
     assert result["request_id"] == bill.requests["request_id"][1]
+
+
+@pytest.mark.parametrize(
+    ("version", "second_exit", "outputs"),
+    [
+        ("1.0.59", (3, 500), [200, 500]),  # three replies and three calls: the totals started again
+        ("1.0.59", (5, 700), [200, 500]),  # resumed under a version whose totals go on
+        ("1.0.80", (5, 700), [200, 500]),
+        ("1.0.80", (3, 150), [200, 150]),  # a compaction reset them
+        ("1.0.80", (2, 200), [200]),
+    ],
+)
+def test_older_versions_give_each_runs_totals(rows_of, version, second_exit, outputs):
+    log = CopilotLog(version=version)
+    for replies, (calls, output) in ((2, (2, 200)), (3, second_exit)):
+        for _ in range(replies):
+            log.event("assistant.message", content="Done.")
+        log.idle(minutes=1)
+        used = {"requests": {"count": calls}, "usage": {"inputTokens": 10 * output, "outputTokens": output}}
+        log.event("session.shutdown", modelMetrics={log.model: used | {"totalNanoAiu": output * 10**8}})
+    rows = rows_of(log)
+    assert column(rows, "output_tokens") == outputs
+    assert column(rows, "cost_usd") == usd([output / 1000 for output in outputs])

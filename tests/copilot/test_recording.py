@@ -27,14 +27,21 @@ def test_each_call_counts_once_whichever_files_are_there(cli, recorded, mix):
         assert (len(rows), totals) == (26, [81 - 3, 390_996 - 28_436, 129_862 - 1360, 3639 - 432])
     else:
         assert (len(rows), totals) == (27, [81, 390_996, 129_862, 3639])
+    if STORE in mix:
+        assert (causes(rows)[2], set(column(rows, "project"))) == ("compaction", {"idkt"})
     if EVENTS in mix:
         assert causes(rows)[2:] == ["compaction", "resume"]
         assert column(rows, "agent").count("general-purpose") == 3
 
 
-def test_the_store_alone_shows_the_compaction_and_the_project(cli, recorded):
-    rows = cli("requests", recorded(STORE), "--json").json
-    assert (causes(rows)[2], set(column(rows, "project"))) == ("compaction", {"idkt"})
+def test_totals_at_exit_count_only_where_no_file_has_the_calls(cli, recorded):
+    folder = recorded(STORE, EVENTS)
+    for log in folder.rglob("events.jsonl"):
+        log.write_bytes(log.read_bytes().replace(b"session.usage_record", b"session.other"))
+    # Two models up to the first exit, one after the resume, the second session, and the compaction.
+    for path, count in ((folder / EVENTS, 5), (folder, 27)):
+        rows = cli("requests", path, "--json").json
+        assert (len(rows), [sum(column(rows, name)) for name in TOKENS]) == (count, [81, 390_996, 129_862, 3639])
 
 
 @pytest.mark.parametrize("poorer", [STORE, SPANS])

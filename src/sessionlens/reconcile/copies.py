@@ -10,6 +10,8 @@ def without_copies(candidates: pl.DataFrame) -> pl.DataFrame:
     rows = candidates.with_row_index("row").lazy()
     if candidates["may_replay"].count():
         rows = rows.join(_replayed(rows), on="row", how="anti")
+    if 0 < (candidates["role"] == "turn").sum() < candidates.height:
+        rows = rows.join(_itemised(rows), on="row", how="anti")
     contested = pl.col("request_id").is_duplicated()
     kept = pl.concat([rows.filter(~contested).select("row", "time", "thread_id"), _winners(rows, contested)])
     return candidates[kept.sort("time", "thread_id", "row").select("row").collect()["row"]]
@@ -39,6 +41,7 @@ def _winners(rows: pl.LazyFrame, contested: pl.Expr) -> pl.LazyFrame:
         "output": -pl.col("output_tokens"),
         "export": pl.col("is_export"),
         "copy": pl.col("is_copy"),
+        "placeless": pl.col("folder").is_null(),
         "subagent": pl.col("agent") != MAIN_AGENT,
         "partial": pl.col("output_is_partial"),
         # With nothing to mark a copy, the original is the session that stopped: its copy went on.
@@ -57,6 +60,14 @@ def _winners(rows: pl.LazyFrame, contested: pl.Expr) -> pl.LazyFrame:
         .unique("request_id", keep="first")
         .select("row", "time", "thread_id")
     )
+
+
+def _itemised(rows: pl.LazyFrame) -> pl.LazyFrame:
+    """The sums of many calls whose calls another file gives one by one."""
+    calls = rows.filter(pl.col("role") == "conversation").select("session_id", call_time="time").sort("call_time")
+    sums = rows.filter(pl.col("role") == "turn").select("row", "session_id", "start", "time").sort("time")
+    latest = sums.join_asof(calls, left_on="time", right_on="call_time", by="session_id", check_sortedness=False)
+    return latest.filter(pl.col("call_time") >= pl.col("start")).select("row")
 
 
 def _replayed(rows: pl.LazyFrame) -> pl.LazyFrame:

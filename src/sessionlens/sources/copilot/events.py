@@ -8,10 +8,11 @@ from zlib import crc32
 from msgspec import Struct, field
 
 from sessionlens import units
-from sessionlens.model import Event, EventKind, Request
-from sessionlens.sources.copilot.calls import Calls, make_subagent, project_of, request_of
+from sessionlens.model import Event, EventKind, Instant, Request
+from sessionlens.sources.copilot.calls import Calls, digest_id, make_subagent, project_of, request_of
 from sessionlens.sources.copilot.content import Content
 from sessionlens.sources.copilot.records import CallUsage, Data, Line, Place
+from sessionlens.sources.copilot.totals import Totals
 from sessionlens.sources.lines import JsonLines
 from sessionlens.sources.repository import repository_folder
 from sessionlens.sources.source import Facts
@@ -61,6 +62,7 @@ class _EventLog:
         """Compactions since a resume that no call has followed yet. If that was a fork, they are not the parent's."""
         self._version: str | None = None
         self._place = Place()
+        self._totals = Totals()
 
     def add(self, line: Line) -> None:
         if line.id in self._seen or line.data is None:
@@ -68,9 +70,16 @@ class _EventLog:
         if line.id:
             self._seen.add(line.id)
         data, thread = line.data, self._threads[line.agent_id]
+        if self._totals.start is None and line.timestamp:
+            self._totals.start = line.timestamp.timestamp()
         match line.type:
             case "session.usage_record" if data.usage:
+                self._totals.has_calls = True
                 self._call(line, data.usage, thread)
+            case "assistant.message":
+                self._totals.replies += 1
+            case "session.shutdown":
+                self._exit(line, data)
             case "session.start":
                 self._own_id = self._own_id or data.session_id
                 self._version, self._place = data.copilot_version, data.context or Place()
@@ -96,6 +105,18 @@ class _EventLog:
         for request in facts.requests:
             request.is_copy = request.session_id != (own_id or request.session_id)
         return facts
+
+    def _exit(self, line: Line, data: Data) -> None:
+        start = self._totals.start
+        for model, usage in self._totals.at_exit(data.model_metrics or {}, self._version):
+            if line.timestamp is None or start is None:
+                self.calls.facts.skip_undated(self._path)
+                continue
+            total = request_of(usage, self._session_id, model, line.timestamp.timestamp())
+            total.request_id, total.start = digest_id(line.id, total.time, model), Instant(start)
+            total.role, total.context_tokens = "turn", None
+            self._describe(total)
+            self.calls.facts.requests.append(total)
 
     def _compaction(self, line: Line, data: Data, thread: _Thread) -> None:
         usage = data.compaction_tokens_used
