@@ -1,5 +1,7 @@
 """Which of the records of one call is kept. The choice never depends on the order in which files were read."""
 
+from datetime import timedelta
+
 import polars as pl
 
 from sessionlens.model import MAIN_AGENT, REPLAY_KEY
@@ -12,9 +14,15 @@ def without_copies(candidates: pl.DataFrame) -> pl.DataFrame:
         rows = rows.join(_replayed(rows), on="row", how="anti")
     if 0 < (candidates["role"] == "turn").sum() < candidates.height:
         rows = rows.join(_itemised(rows), on="row", how="anti")
-    contested = pl.col("request_id").is_duplicated()
-    kept = pl.concat([rows.filter(~contested).select("row", "time", "thread_id"), _winners(rows, contested)])
-    return candidates[kept.sort("time", "thread_id", "row").select("row").collect()["row"]]
+    kept = rows.select("row", "time", "thread_id")
+    if candidates["request_id"].hash().n_unique() < candidates.height:
+        contested = pl.col("request_id").is_duplicated()
+        kept = pl.concat([rows.filter(~contested).select("row", "time", "thread_id"), _winners(rows, contested)])
+    found = kept.collect()
+    is_in_order = found["time"].is_sorted() and found["time"].diff().min() != timedelta(0)
+    if is_in_order and found.height == candidates.height and found["row"].is_sorted():
+        return candidates  # which spares a copy of every column
+    return candidates[found.sort("time", "thread_id", "row")["row"]]
 
 
 def replay_notes(candidates: pl.DataFrame) -> pl.LazyFrame:

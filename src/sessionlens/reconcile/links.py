@@ -26,18 +26,23 @@ WRITE_LIFETIME = (
     .cast(pl.Int32)
 )
 """The lifetime of most of a request's writes, in seconds; null if it wrote nothing."""
+_IS_MAIN = pl.col("agent") == MAIN_AGENT
+_MAIN_TURN = (pl.col("opens_turn") & _IS_MAIN).cum_sum().over("session_id").clip(1)
 
 
 def linked(requests: pl.DataFrame) -> pl.DataFrame:
     """Add LINK_COLUMNS to requests that are in order of time, and point `previous_id` at rows that were kept."""
+    if requests.height > 1 and (requests["role"] == "turn").all() and "turn" not in requests.columns:
+        # Whole turns have no predecessors, so one row shows what every row gets, and nothing need be joined.
+        first = linked(requests.head(1)).select(LINK_COLUMNS)
+        same = (pl.lit(column.item(), column.dtype).alias(column.name) for column in first)
+        return requests.with_columns(same).with_columns(turn=_MAIN_TURN.cast(pl.Int64))
     rows = requests.with_row_index("row").with_columns(
         thread=pl.col("row").first().over("thread_id"),
         cached=pl.min_horizontal(pl.col("cache_read_tokens") + pl.col("cache_write_tokens"), "context_tokens"),
     )
     previous = _previous_rows(rows)
     read, thread = pl.col("cache_read_tokens"), pl.col("thread")
-    is_main = pl.col("agent") == MAIN_AGENT
-    main_turn = (pl.col("opens_turn") & is_main).cum_sum().over("session_id").clip(1)
     is_floor = (read > 0) & (read < pl.col("cached").gather(thread))
 
     def before(value: pl.Expr | str) -> pl.Expr:
@@ -46,10 +51,10 @@ def linked(requests: pl.DataFrame) -> pl.DataFrame:
     def latest(value: pl.Expr) -> pl.Expr:
         return value.forward_fill().over("thread")
 
-    links = rows.with_columns(main_turn=main_turn, floor=pl.when(is_floor).then(read)).select(
+    links = rows.with_columns(main_turn=_MAIN_TURN, floor=pl.when(is_floor).then(read)).select(
         previous_id=pl.coalesce(before("request_id"), "previous_id"),
         # A subagent belongs to the turn that started it, however long it runs.
-        turn=pl.when(is_main).then("main_turn").otherwise(pl.col("main_turn").gather(thread)).cast(pl.Int64),
+        turn=pl.when(_IS_MAIN).then("main_turn").otherwise(pl.col("main_turn").gather(thread)).cast(pl.Int64),
         idle_seconds=((pl.col("start") - before("start")).dt.total_microseconds() / 1e6).clip(0),
         follows_other_thread=before("thread") != thread,
         previous_model=before("model"),

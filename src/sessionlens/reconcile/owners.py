@@ -20,6 +20,8 @@ def with_root_sessions(requests: pl.DataFrame, sessions: pl.DataFrame) -> pl.Dat
 
 def with_projects(requests: pl.DataFrame) -> pl.DataFrame:
     """Name each request's repository: the outermost logged folder that holds its own and was on a branch."""
+    if not requests["folder"].count():
+        return requests
     # Outside a repository, clients log no branch or `HEAD`.
     folders = (
         requests.group_by("folder")
