@@ -45,6 +45,22 @@ class Request(Struct, gc=False):
     start: Instant
     """When the request was sent, which is when the cache's clock starts."""
     model: str | None
+    previous_id: str | None = None
+    """The request that this one continues."""
+    opens_turn: bool = False
+    """Whether a prompt, and not a tool's result, set it off."""
+    agent: str = MAIN_AGENT
+    role: Role = "conversation"
+    folder: str | None = None
+    """The repository's folder as far as this file shows it, with forward slashes."""
+    branch: str | None = None
+    version: str | None = None
+    effort: str | None = None
+    pr: str | None = None
+    skill: str | None = None
+    mcp: str | None = None
+    forked_from: str | None = None
+    """The thread whose history this one starts from. It supplies the predecessor where `previous_id` does not."""
     input_tokens: int | None = None
     """The uncached part of the prompt. The four counts are disjoint, and null where the log does not say."""
     cache_read_tokens: int | None = None
@@ -53,24 +69,10 @@ class Request(Struct, gc=False):
     cache_write_1h_tokens: int = 0
     context_tokens: int | None = None
     """The size of the prompt; of the last one, where the server made several passes."""
-    previous_id: str | None = None
-    """The request that this one continues."""
-    opens_turn: bool = False
-    """Whether a prompt, and not a tool's result, set it off."""
-    agent: str = MAIN_AGENT
-    folder: str | None = None
-    """The repository's folder as far as this file shows it, with forward slashes."""
     project: str | None = None
     """The repository's name, where the log states it. Otherwise `reconcile` takes it from the folder."""
-    branch: str | None = None
-    version: str | None = None
-    effort: str | None = None
-    pr: str | None = None
-    skill: str | None = None
-    mcp: str | None = None
     billing: Billing = "unknown"
     person: str | None = None
-    role: Role = "conversation"
     tier: str = "standard"
     """`standard`, `fast`, `flex` or another tier of the price table."""
     provider: str | None = None
@@ -89,8 +91,6 @@ class Request(Struct, gc=False):
     """What the record shows was charged. It takes the place of the list price."""
     is_copy: bool = False
     """The file marks it as a copy or is a poorer record of it, so any other record of the call is preferred."""
-    forked_from: str | None = None
-    """The thread whose history this one starts from. It supplies the predecessor where `previous_id` does not."""
     may_replay: str | None = None
     """The thread whose requests this file may repeat, unmarked, as if they were its own."""
     running_tokens: int | None = None

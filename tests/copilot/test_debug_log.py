@@ -58,3 +58,10 @@ def test_a_chat_is_found_in_the_editors_folder_with_its_subagents_and_project(cl
     for run in (cli("requests", "--json", "--no-ledger"), cli("requests", chat / "main.jsonl", "--json")):
         assert (column(run.json, "agent"), run.err) == (["main", "subagent", "title"], "")
         assert {(row["session_id"], row["project"]) for row in run.json} == {("chat-1", "my shop")}
+
+
+def test_the_reviews_hit_rate_counts_prompts_whose_writes_are_unknown(cli, tmp_path):
+    log = CopilotChatLog()
+    log.call(10_000, cached=0, usd=0.04)
+    log.call(30_000, cached=10_000, usd=0.08)
+    assert " 25% " in cli("review", log.write(tmp_path / "main.jsonl"), "--week", "2026-W32").out  # 10,000 of 40,000

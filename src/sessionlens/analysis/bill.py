@@ -25,7 +25,7 @@ REQUEST_COLUMNS = (
 """The public request table. Inside the package, rows also carry their rates and facts about their predecessor."""
 
 HAS_UNKNOWN_WRITES = pl.col("writes_are_unlogged") & (pl.col("cache_write_rate") > pl.col("input_rate"))
-"""The model charges for cache writes and the log does not count them, so the request's cost is a floor."""
+"""The model charges for cache writes and the log does not count them, so its list price is a floor."""
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ _LAYER_NAMES = {"tools": "the tool list", "system": "the system prompt", "messag
 
 
 def nothing_cached(miss: Miss) -> Finding | None:
-    if miss.cache_read_tokens or miss.cache_write_tokens != 0 or miss.traits.caches_by_itself:
+    if miss.cache_read_tokens or miss.cache_write_tokens or miss.writes_are_unlogged or miss.traits.caches_by_itself:
         return None
     if miss.traits.caches_on_request or not miss.previous_cached_tokens:
         return Finding("likely", "nothing was read from the cache or written to it")
@@ -45,7 +45,11 @@ def model_follows_plan_mode(miss: Miss) -> Finding | None:
     edges = miss.events.get("plan_mode")
     if not (miss.changed_model and edges) or "model_command" in miss.events:
         return None
-    return _explained(miss, "model", f"{edges[-1]} plan mode: {_models(miss)}")
+    # A switch in the other direction, or among other models, only coincides with the edge.
+    edge = "entered" if miss.traits.plans else "left"
+    if miss.traits.plans == miss.previous_traits.plans or edge not in edges:
+        return None
+    return _explained(miss, "model", f"{edge} plan mode: {_models(miss)}")
 
 
 def model_changed(miss: Miss) -> Finding | None:

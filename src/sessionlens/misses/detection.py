@@ -38,7 +38,9 @@ def excess_usd(lost: pl.Expr) -> pl.Expr:
     Lost tokens come first in what is not read, so they fill the one-hour writes, then the other writes, then input.
     """
     at_1h = pl.min_horizontal(lost, "cache_write_1h_tokens")
-    written = pl.min_horizontal(lost, "cache_write_tokens")
+    # What a vendor charged covers the writes, also where its log does not count them.
+    is_all_written = pl.col("writes_are_unlogged") & pl.col("charged_usd").is_not_null()
+    written = pl.when(is_all_written).then(lost).otherwise(pl.min_horizontal(lost, "cache_write_tokens"))
     paid = (
         at_1h * pl.col("cache_write_1h_rate")
         + (written - at_1h) * pl.col("cache_write_rate")

@@ -31,7 +31,7 @@ def _misses(rows: pl.DataFrame, events: pl.DataFrame, prices: PriceList) -> list
     traits, spelling = cache(prices.traits), cache(prices.spelling)
     misses = {row[0]: Miss(*row) for row in rows.select(_MISS_COLUMNS).iter_rows()}
     for miss in misses.values():
-        miss.traits = traits(miss.model)
+        miss.traits, miss.previous_traits = traits(miss.model), traits(miss.previous_model)
         if miss.model and miss.previous_model:
             miss.changed_model = spelling(miss.model).name != spelling(miss.previous_model).name
     theirs = events.filter(pl.col("request_id").is_in(rows["request_id"].implode()))

@@ -21,7 +21,7 @@ class Finding(NamedTuple):
 
 
 class Miss(Struct):
-    """Apart from the last three, the fields are columns of the request table."""
+    """Before `events`, the fields are columns of the request table."""
 
     request_id: str
     model: str | None
@@ -35,6 +35,7 @@ class Miss(Struct):
     cache_read_tokens: int
     reread_tokens: int
     cache_write_tokens: int | None
+    writes_are_unlogged: bool
     idle_seconds: float
     lifetime_seconds: int
     follows_other_thread: bool
@@ -50,6 +51,7 @@ class Miss(Struct):
     repeats_a_read: bool
     events: dict[EventKind, list[str]] = {}
     traits: Traits = Traits()
+    previous_traits: Traits = Traits()
     changed_model: bool = False
 
     @property

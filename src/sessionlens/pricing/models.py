@@ -64,6 +64,8 @@ class Traits(NamedTuple):
     """From here to the lifetime, an entry may or may not be there."""
     drops_reasoning: bool = False
     """A new turn removes earlier reasoning from the prompt."""
+    plans: bool = False
+    """It is of the family that a client may switch to for plan mode alone."""
     us_multiplier: float = 1.0
     tokens_per_text: float = 1.0
     """Tokens for the same text, relative to the maker's older tokenizer."""
@@ -79,6 +81,7 @@ def traits_of(name: str) -> Traits:
             caches_on_request=True,
             least_cached_tokens=_least_cached_by_claude(family, version),
             drops_reasoning=version < ((4, 5) if family == "opus" else (4, 6)),
+            plans=family == "opus",
             us_multiplier=1.1 if version >= (4, 6) else 1.0,
             tokens_per_text=1.3 if version >= (4, 7) else 1.0,
         )

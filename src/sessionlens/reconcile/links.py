@@ -37,9 +37,10 @@ def linked(requests: pl.DataFrame) -> pl.DataFrame:
         first = linked(requests.head(1)).select(LINK_COLUMNS)
         same = (pl.lit(column.item(), column.dtype).alias(column.name) for column in first)
         return requests.with_columns(same).with_columns(turn=_MAIN_TURN.cast(pl.Int64))
+    cached = pl.col("cache_read_tokens") + pl.col("cache_write_tokens")
     rows = requests.with_row_index("row").with_columns(
         thread=pl.col("row").first().over("thread_id"),
-        cached=pl.min_horizontal(pl.col("cache_read_tokens") + pl.col("cache_write_tokens"), "context_tokens"),
+        cached=pl.min_horizontal(pl.when(~pl.col("writes_are_unlogged")).then(cached), "context_tokens"),
     )
     previous = _previous_rows(rows)
     read, thread = pl.col("cache_read_tokens"), pl.col("thread")

@@ -117,7 +117,7 @@ def _gaps(bill: Bill) -> Iterator[str]:
         )
     if partial := requests["output_is_partial"].sum():
         yield f"For {units.counted(int(partial), 'request')} the final output was never logged, so output is a floor."
-    if unknown := requests.select(HAS_UNKNOWN_WRITES.sum()).item():
+    if unknown := requests.select((HAS_UNKNOWN_WRITES & pl.col("charged_usd").is_null()).sum()).item():
         yield f"For {units.counted(unknown, 'request')} cache writes were not logged, so their surcharge is left out."
     kinds = bill.problems["kind"]
     losses = {"damaged line": (kinds == "damaged").sum(), "unread file": kinds.is_in(["unreadable", "foreign"]).sum()}

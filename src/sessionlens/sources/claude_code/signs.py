@@ -32,7 +32,7 @@ _ATTACHMENTS: dict[str, Sign] = {
     "ultra_effort_enter": ("effort_command", None),
     "ultra_effort_exit": ("effort_command", None),
 }
-_START_HOOKS: dict[str, Sign] = {
+HOOKS: dict[str, Sign] = {
     "SessionStart:resume": ("restart", "its resume hook ran"),
     "SessionStart:startup": ("restart", "its start-up hook ran"),
     "SessionStart:fork": ("fork", None),
@@ -53,15 +53,8 @@ def in_command(text: str) -> Iterator[Sign]:
         yield "mcp", f'server "{output["reconnected"] or output["server"]}" {output["change"] or "reconnected"}'
 
 
-def in_hook(name: str) -> Iterator[Sign]:
-    if name in _START_HOOKS:
-        yield _START_HOOKS[name]
-
-
 def in_attachment(attachment: Attachment) -> Iterator[Sign]:
-    if attachment.hook_name:
-        yield from in_hook(attachment.hook_name)
-    elif attachment.type in _ATTACHMENTS:
+    if attachment.type in _ATTACHMENTS:
         yield _ATTACHMENTS[attachment.type]
     elif attachment.is_initial:
         yield "restart", "its opening listings were sent again"

@@ -10,6 +10,7 @@ from sessionlens.sources.claude_code.request_records import Prefix, Sent
 from sessionlens.sources.claude_code.signs import Sign
 
 NEVER = datetime.min.replace(tzinfo=UTC)
+UNKNOWN_AGENT = "subagent"
 
 # The cache looks back over 20 blocks for an entry, and each call adds two: itself and its result.
 _CALLS_PAST_LOOKBACK = 10

@@ -32,7 +32,7 @@ def _read(path: Path, with_items: bool) -> Facts:
 SOURCE = Source(
     name="copilot",
     title="Copilot",
-    parser_version=2,
+    parser_version=1,
     suffixes=(".jsonl", locations.STORE_NAME),
     usual_folders=locations.usual_folders,
     recognises=lambda head: _reader(head) is not None,

@@ -81,10 +81,11 @@ def read(path: Path, with_items: bool) -> Facts:
         about = line.attrs
         session_id = path.parent.name if is_in_place or not line.sid else line.sid
         model = about.model or line.name.partition("chat:")[2] or None
-        usage = _usage(line, model)
+        counts = about.input_tokens, about.output_tokens, about.cached_tokens, 0
+        usage = Usage(*counts, about.copilot_usage_nano_aiu, line.dur)
         request = request_of(usage, session_id, model, (line.ts + (line.dur or 0)) / 1000)
         request.request_id, request.folder = digest_id(line.sid, line.span_id, line.ts), folder
-        request.writes_are_unlogged = usage.written is not None
+        request.writes_are_unlogged = True
         if kind in _SIDE_LOGS:
             make_subagent(request, path.stem, _SIDE_LOGS[kind])
         elif about.debug_name and about.debug_name != conversation:
@@ -96,13 +97,6 @@ def read(path: Path, with_items: bool) -> Facts:
             calls.facts.events.extend(_changes(request.request_id, previous.attrs, about))
         latest[request.thread_id] = line
     return calls.facts
-
-
-def _usage(line: _Line, model: str | None) -> Usage:
-    """Writes are unknown. They count as none only to give a list price to a call whose model caches unasked."""
-    about, credits = line.attrs, line.attrs.copilot_usage_nano_aiu
-    written = None if credits or "claude" in (model or "") else 0
-    return Usage(about.input_tokens, about.output_tokens, about.cached_tokens, written, credits, line.dur)
 
 
 def _is_billed_call(line: _Line) -> bool:

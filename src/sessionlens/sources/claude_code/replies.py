@@ -1,0 +1,153 @@
+"""From the lines of a transcript's replies to requests: one for each reply, however many lines it has."""
+
+from pathlib import Path
+from typing import Final
+
+from sessionlens.model import Event, Instant, Request
+from sessionlens.sources.claude_code import calls, signs
+from sessionlens.sources.claude_code.records import Line, Message, Usage
+from sessionlens.sources.claude_code.request_records import RequestRecords
+from sessionlens.sources.claude_code.session_facts import SessionFacts
+from sessionlens.sources.claude_code.thread import NEVER, UNKNOWN_AGENT, Thread
+from sessionlens.sources.claude_code.threads import Threads
+from sessionlens.sources.source import Facts
+
+ELSEWHERE: Final = "?"
+"""In place of an id: the link leads out of this file, or to a line that was lost."""
+
+_API_ID_LENGTH = 20
+_CLOUDS = {"msg_bdrk_": "bedrock", "msg_vrtx_": "vertex"}
+
+
+class Replies:
+    """The requests of one file."""
+
+    def __init__(self, path: Path, threads: Threads, session: SessionFacts) -> None:
+        self.facts = Facts()
+        self.records = RequestRecords()
+        self._path = path
+        self._threads = threads
+        self._session = session
+        self._by_id: dict[str | None, Request] = {}
+        self._side_calls: dict[str, list[Request]] = {}
+
+    def add_line(self, line: Line, message: Message, thread: Thread, ancestor: str | None) -> str | None:
+        """Count a line of a reply, and return the id of the latest request on the path through it."""
+        usage = message.usage
+        if usage is None or message.model == "<synthetic>":
+            if line.is_api_error_message:
+                self._session.add_rejection(line)
+            elif usage:
+                thread.signs.append(("restart", "the client closed an unanswered turn"))
+            return ancestor
+        request = self._by_id.get(message.id)
+        if request is None:
+            request_id = message.id or ""
+            if len(request_id) < _API_ID_LENGTH or request_id[:4] != "msg_":
+                request_id = _id_of_relayed_reply(line, message, usage, thread)
+            request = self._by_id.get(request_id) or self.begin(line, request_id, message.model, thread, ancestor)
+            if request is None:
+                return ancestor
+        counted, output = request.output_tokens, usage.output_tokens or 0
+        if (
+            counted is None
+            or output > counted
+            or (request.output_is_partial and message.stop_reason and output == counted)
+        ):
+            self._count(request, message, usage)
+        if request is thread.latest and isinstance(blocks := message.content, list):
+            for block in blocks:
+                if block.type == "tool_use":
+                    thread.tool_calls += 1
+                    if block.name in signs.TOOLS:
+                        thread.signs.append(signs.TOOLS[block.name])
+                    elif block.name in {"Task", "Agent"} and not thread.agent_id:
+                        self._threads.note_subagent_call(block)
+                elif block.type == "thinking":
+                    thread.signs_of_turn.add(("thinking", None))
+            if thread.meter:
+                thread.meter.reply(blocks)
+        return request.request_id
+
+    def begin(
+        self, line: Line, request_id: str, model: str | None, thread: Thread, ancestor: str | None
+    ) -> Request | None:
+        """Add a request, still without its counts, at the first line that shows it."""
+        logged_at = line.timestamp or thread.last_input
+        if logged_at is NEVER:
+            self.facts.skip_undated(self._path)
+            return None
+        latest = thread.latest
+        latest_id = latest.request_id if latest else None
+        previous_id = latest_id if ancestor is ELSEWHERE else ancestor
+        if line.request_ref and (sent := self.records.answered(line.request_ref)):
+            thread.note_sent(sent, is_rewind=previous_id != latest_id)
+        sent_at, time = thread.last_input, Instant(logged_at.timestamp())
+        request = self._by_id[request_id] = Request(
+            request_id,
+            thread.session_id,
+            thread.id,
+            time,
+            Instant(sent_at.timestamp()) if sent_at < logged_at and sent_at is not NEVER else time,
+            model,
+            previous_id,
+            thread.has_prompt,
+            thread.agent,
+            thread.role,
+            thread.folder,
+            line.git_branch or None,
+            line.version,
+            line.effort,
+            self._session.pr,
+            line.attribution_skill,
+            line.attribution_mcp_server,
+            thread.forked_from,
+        )
+        if line.attribution_agent and thread.agent is UNKNOWN_AGENT:
+            request.agent = line.attribution_agent
+        if cloud := _CLOUDS.get(request_id[:9]):
+            request.provider, request.billing = cloud, "metered"
+        origin = line.request_session_id or line.process_session_id
+        if line.forked_from or (origin and origin != thread.session_id):
+            request.is_copy = True
+        elif latest and latest.is_copy and not thread.agent_id:
+            thread.signs.append(("fork", None))
+        self.facts.requests.append(request)
+        for kind, detail in thread.advance(request, line):
+            self.facts.events.append(Event(request_id, kind, detail))
+        thread.last_input = logged_at
+        if thread.meter:
+            self.facts.items.extend(thread.meter.take(request_id))
+        return request
+
+    def finish(self) -> Facts:
+        for side_calls in self._side_calls.values():
+            self.facts.requests.extend(side_calls)
+        return self.facts
+
+    def _count(self, request: Request, message: Message, usage: Usage) -> None:
+        if message.diagnostics and (reason := message.diagnostics.cache_miss_reason) and request.output_tokens is None:
+            layer, _, changed = reason.type.partition("_")
+            if changed == "changed":
+                self.facts.events.append(Event(request.request_id, "api_label", layer))
+        calls.set_usage(request, usage)
+        request.output_is_partial = message.stop_reason is None
+        if message.stop_reason == "refusal":
+            calls.waive_if_free(request, message)
+        if usage.iterations and (len(usage.iterations) > 1 or usage.iterations[0].type == "advisor_message"):
+            self._side_calls[request.request_id] = calls.split_iterations(request, message, usage.iterations)
+
+
+def _id_of_relayed_reply(line: Line, message: Message, usage: Usage, thread: Thread) -> str:
+    """A relay's ids may repeat, so its reply goes by the uuid of its first line, which copies keep."""
+    first = thread.latest_line.message if thread.latest_line else None
+    if thread.latest and first and first.usage and first.id == message.id and not thread.has_prompt:
+        same_prompt = _prompt_counts(first.usage) == _prompt_counts(usage)
+        # Some gateways log no input count until the last line of a reply.
+        if same_prompt or not (thread.has_input or any(_prompt_counts(first.usage))):
+            return thread.latest.request_id
+    return line.uuid or f"{thread.id}:{line.timestamp}:{message.id}"
+
+
+def _prompt_counts(usage: Usage) -> tuple[int | None, ...]:
+    return usage.input_tokens, usage.cache_read_input_tokens, usage.cache_creation_input_tokens
