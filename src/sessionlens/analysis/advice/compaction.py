@@ -34,21 +34,23 @@ _WRITE_RATE = (
 def compaction_point(habits: Habits) -> Iterator[Tip]:
     contexts = habits.tape.filter("selected", "in_sequence")["context"]
     peak = contexts.to_frame().max().item() or 0
-    points = [point for point in COMPACTION_POINTS if point * _LEAST_PEAK_OVER_POINT < peak]
-    savings = {point: saving for point in points if (saving := habits.saving(Scenario(compact_at=point)))}
-    if not savings:
+    best, chosen = 0.0, None
+    for point in (point for point in COMPACTION_POINTS if point * _LEAST_PEAK_OVER_POINT < peak):
+        found = habits.saving(Scenario(compact_at=point))
+        if found and found.usd >= _NEARLY_AS_GOOD * best:
+            best, chosen = max(best, found.usd), (point, found)
+        elif chosen:
+            break
+    if not chosen:
         return
-    best = max(saving.usd for saving in savings.values())
-    point = max(point for point, saving in savings.items() if saving.usd >= _NEARLY_AS_GOOD * best)
+    point, saving = chosen
     evidence = (
         f"{units.counted(int((contexts > point).sum()), 'request')} carried more, up to {units.tokens(peak)}. "
-        f"The saving is net of {units.counted(savings[point].added_compactions, 'more compaction')}."
+        f"The saving is net of {units.counted(saving.added_compactions, 'more compaction')}."
     )
     fields = {"setting": point + habits.playbook.compaction_margin_tokens}
     action = f"Compact when the context passes {units.tokens(point)} tokens"
-    yield Tip(
-        "compact-earlier", f"Compact at {units.tokens(point)} tokens", savings[point], evidence, False, action, fields
-    )
+    yield Tip("compact-earlier", f"Compact at {units.tokens(point)} tokens", saving, evidence, False, action, fields)
 
 
 def long_breaks(habits: Habits) -> Iterator[Tip]:

@@ -56,9 +56,13 @@ def plan_mode_toggles(habits: Habits) -> Iterator[Tip]:
     dearest = habits.tape.filter(toggling).sort("output_rate", "start")["model"][-1]
     if not (planner := resolve_model(dearest, habits.bill)):
         return
-    pinned = habits.replayer.replay(Scenario(pin_model=planner)).filter(toggling)
+    scenario = Scenario(pin_model=planner)
+    pinned = habits.replayer.replay(scenario).filter(toggling)
     toggles = rewrote(habits.misses.filter(_IS_TOGGLE), "plan-mode toggle")
     if saving := habits.estimate(SAVING, pinned):
+        # The scenario moves every main thread, so it stands for this change only where they all toggle.
+        if not habits.total(IS_MAIN & ~toggling):
+            saving = saving._replace(scenario=scenario)
         evidence = f"{toggles} That cost more than the cheaper model saved."
         title = f"Use {short_name(planner)} throughout"
         yield Tip("drop-opusplan", title, saving, evidence, is_free=True, fields={"model": planner})

@@ -31,7 +31,9 @@ def whatif(bill: Bill, scenario: Scenario | None = None) -> pl.DataFrame:
     rows = []
     if not bill.requests.is_empty():
         replayer = Replayer(tape_of(bill.whole_sessions, bill), bill.prices, costs_of_items(bill))
-        for each in [scenario] if scenario else _range(replayer.tape, bill):
+        scenarios = [scenario] if scenario else _range(replayer.tape, bill)
+        # Two agents may use the same model.
+        for each in {each.options: each for each in scenarios}.values():
             outcome = replayer.outcome(each)
             if scenario or outcome.changed_requests:
                 assumptions = each.assumptions + ([replayer.rebuild.assumption] if each.resets_context else [])
@@ -59,7 +61,7 @@ def _range(tape: pl.DataFrame, bill: Bill) -> Iterator[Scenario]:
         if has["subagent_lifetime"]:
             yield Scenario(subagent_ttl=lifetime)
     for usual, cheaper in _models(tape, bill):
-        yield from (Scenario(pin_model=model) for model in dict.fromkeys(filter(None, [usual, *cheaper[:1]])))
+        yield from (Scenario(pin_model=model) for model in [usual, *cheaper[:1]] if model)
         if has["subagents"]:
             yield from (Scenario(subagent_model=model) for model in cheaper)
     yield from (Scenario(compact_at=point) for point in COMPACTION_POINTS if point < has["peak"])
@@ -72,9 +74,9 @@ def _range(tape: pl.DataFrame, bill: Bill) -> Iterator[Scenario]:
 
 
 def _models(tape: pl.DataFrame, bill: Bill) -> Iterator[tuple[str | None, list[str]]]:
-    """For each agent that declares smaller models: the model that its main threads spent most on, and those."""
+    """For each agent: the model that its main threads spent most on, and the smaller ones that it declares."""
     spend = tape.filter(IS_MAIN, "selected").group_by("source", "model").agg(pl.col("actual_usd").sum()).drop_nulls()
     usual = spend.sort("actual_usd", "model").unique("source", keep="last").sort("source")
     for source, model, _ in usual.iter_rows():
-        if source in SOURCES and (families := SOURCES[source].playbook.cheaper_models):
-            yield resolve_model(model, bill), [name for family in families if (name := resolve_model(family, bill))]
+        families = SOURCES[source].playbook.cheaper_models if source in SOURCES else ()
+        yield resolve_model(model, bill), [name for family in families if (name := resolve_model(family, bill))]

@@ -2,8 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cache as remembered
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import polars as pl
@@ -35,10 +34,10 @@ class Outcome(NamedTuple):
 
 
 def costs_of_items(bill: Bill) -> Callable[[], pl.DataFrame]:
-    """The items of the whole sessions that a selection touches, profiled when first asked for."""
+    """The items of the whole sessions that a selection touches, which are profiled only if asked for."""
     if bill.whole_sessions.height > bill.requests.height:
         bill = replace(bill, condition=pl.col("session_id").is_in(bill.requests["session_id"].unique().implode()))
-    return remembered(lambda: item_costs(bill))
+    return partial(item_costs, bill)
 
 
 class Replayer:
