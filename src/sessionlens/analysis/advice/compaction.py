@@ -22,13 +22,8 @@ _NOTES_TOKENS = 2000
 _ROOMY_TOKENS = 100_000
 """Below this, a compaction was not asked for because the context was full."""
 _BEFORE = pl.col("previous_context_tokens")
-_WRITE_RATE = (
-    pl.when("writes")
-    .then(
-        pl.col("cache_write_rate") + pl.col("share_1h") * (pl.col("cache_write_1h_rate") - pl.col("cache_write_rate"))
-    )
-    .otherwise("input_rate")
-)
+_HOUR_PREMIUM = pl.col("share_1h") * (pl.col("cache_write_1h_rate") - pl.col("cache_write_rate"))
+_WRITE_RATE = pl.when("writes").then(pl.col("cache_write_rate") + _HOUR_PREMIUM).otherwise("input_rate")
 
 
 def compaction_point(habits: Habits) -> Iterator[Tip]:
@@ -79,20 +74,22 @@ def cold_compactions(habits: Habits) -> Iterator[Tip]:
     """A summary call on an expired cache pays for the whole history. Most clients do not log that call.
 
     The log does not time a compaction. But if the next request read anything after a pause that the cache could not
-    survive, the summary call had just warmed it.
+    survive, the summary call had probably just warmed it.
     """
     is_logged = pl.col("role") == "compaction"
-    was_cold = expires(pl.col("lifetime_seconds").clip(ONE_HOUR * ~pl.col("caches_on_request")))
+    # A best-effort cache often outlives its nominal lifetime.
+    was_cold = expires(pl.when("caches_on_request").then("lifetime_seconds").otherwise(ONE_HOUR))
     logged = is_logged & (pl.col("cause") == "ttl_expired")
     unlogged = pl.col("compacted") & was_cold & (pl.col("read") > 0) & ~is_logged.any().over("session_id")
     premium = _BEFORE * (pl.col("input_rate") - pl.col("cache_read_rate"))
     if saving := habits.estimate(pl.when(logged).then("excess_usd").when(unlogged).then(premium)):
+        count = units.counted(int(habits.total(logged | unlogged)), "compaction")
+        paid = f"paid in full for {units.tokens(habits.total(_BEFORE * (logged | unlogged)))} tokens"
         evidence = (
-            f"{units.counted(int(habits.total(logged | unlogged)), 'compaction')} came after the cache had expired, "
-            f"and paid in full for {units.tokens(habits.total(_BEFORE * (logged | unlogged)))} tokens."
+            f"{count} probably ran on an expired cache and {paid}, unlogged and so on top of the bill."
+            if habits.total(unlogged)
+            else f"{count} ran on an expired cache and {paid}."
         )
-        if habits.total(unlogged):
-            evidence += " The log leaves that call out, so it is on top of the bill."
         yield Tip("compact-while-warm", "Compact before a break, not after it", saving, evidence, is_free=True)
 
 

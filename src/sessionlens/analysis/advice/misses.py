@@ -69,16 +69,12 @@ def rewrote(misses: pl.DataFrame, event: str, events: str | None = None) -> str:
 def costly_habits(habits: Habits) -> Iterator[Tip]:
     causes = set(habits.misses["cause"])
     is_bug = _is_from(habits, habits.playbook.bugs)
-    for habit in _HABITS:
-        if causes.intersection(habit.causes) and (
-            found := saving_without(habits, _CAUSE.is_in(habit.causes) & ~is_bug)
-        ):
+    for habit in (habit for habit in _HABITS if causes.intersection(habit.causes)):
+        if found := saving_without(habits, _CAUSE.is_in(habit.causes) & ~is_bug):
             saving, misses = found
             if misses.height >= habit.least_misses:
-                evidence = rewrote(misses, habit.event, habit.events)
-                yield Tip(
-                    habit.id, habit.title, saving, evidence, habit.is_free, remedy(misses["cause"][0], habits.source)
-                )
+                evidence, action = rewrote(misses, habit.event, habit.events), remedy(misses["cause"][0], habits.source)
+                yield Tip(habit.id, habit.title, saving, evidence, habit.is_free, action)
 
 
 def old_client(habits: Habits) -> Iterator[Tip]:
@@ -124,15 +120,10 @@ def parallel_cold_starts(habits: Habits) -> Iterator[Tip]:
     unshared = pl.min_horizontal(pl.col("read").max().over(alike), "context") - pl.col("read")
     never_shared = pl.col("context").min().over(alike) / 2
     missed = pl.when(pl.col("read").max().over(alike) > 0).then(unshared).otherwise(never_shared)
-    cold = starts.sort("start").select(
-        "row", "selected", "cache_write_rate", missed=pl.when(follows_closely).then(missed)
-    )
-    cold = cold.filter(pl.col("missed") > 0)
+    cold = starts.sort("start").with_columns(missed=missed).filter(follows_closely & (pl.col("missed") > 0))
     own = cold.filter("selected")
-    if (
-        own.height < _LEAST_PARALLEL_STARTS - 1
-        or (own["missed"] * own["cache_write_rate"]).sum() < habits.least_usd / 2
-    ):
+    at_stake = (own["missed"] * own["cache_write_rate"]).sum()
+    if own.height + 1 < _LEAST_PARALLEL_STARTS or at_stake < habits.least_usd / 2:
         return
     warmed = pl.col("row").replace_strict(cold["row"], cold["missed"], default=None)
     if saving := habits.saving(Scenario(warmed=(warmed,))):
