@@ -67,7 +67,7 @@ def test_cursor_turns_go_into_the_same_review_under_the_teams_names(team, settin
     review = team.review()
     assert {row["person"]: row["cost_usd"] for row in review["by_person"]} == usd({"ana": 3.27, "bo@example.com": 0.5})
     assert (review["metered_usd"], review["subscription_usd"]) == usd((3.0, 0.5))
-    assert sum(parts(review).values()) == usd(3.77 - 1.27)
+    assert sum(parts(review).values()) == pytest.approx(3.77 - 1.27)
     assert column(review["coverage"], "status") == ["complete", "complete"]
 
 
@@ -164,6 +164,11 @@ def test_the_made_up_team_has_one_regression_and_it_leads_the_actions():
     after_the_fix = team.review("2026-W35").findings
     assert after_the_fix.regressions.is_empty()
     assert min(after_the_fix.change, key=after_the_fix.change.get) == "context"
+
+
+def test_the_same_files_give_the_same_json(cli):
+    first, second = (cli("review", TEAM_SAMPLES, "--week", "2026-W37", "--json").out for _ in range(2))
+    assert first == second
 
 
 def test_the_made_up_team_is_what_its_script_writes(tmp_path):

@@ -1,5 +1,7 @@
 """The weekly review: the answer and what to do first, then the figures behind them, then what they leave out."""
 
+from typing import Any
+
 import polars as pl
 
 from sessionlens.analysis.team.review import Findings
@@ -9,6 +11,8 @@ from sessionlens.reports import common
 from sessionlens.reports.document import Block, Document, Notes, Paragraph
 from sessionlens.reports.review import budgets, coverage, faults, spend
 from sessionlens.sources import SOURCES
+
+_DECIMALS = 9
 
 
 def review_report(found: Findings) -> Document:
@@ -32,7 +36,20 @@ def review_report(found: Findings) -> Document:
     blocks += [*coverage.coverage_blocks(found), notes]
     dates = f"{week.first:%a} {week.first.day} {week.first:%b} to {week.last:%a} {common.day(week.last)}"
     subtitle = f"{dates}, {found.calendar.timezone}"
-    return Document(f"Weekly review · {week.label}", blocks, found.by["person"], subtitle, _summary(found, notes))
+    summary = _steady(_summary(found, notes))
+    return Document(f"Weekly review · {week.label}", blocks, summary["by_person"], subtitle, summary)
+
+
+def _steady(value: Any) -> Any:
+    """Without the last digits of its floats, which follow the order in which parallel sums happen to end."""
+    match value:
+        case pl.DataFrame():
+            return value.with_columns(pl.selectors.float().round(_DECIMALS) + 0.0)  # the sum turns −0 into 0
+        case dict():
+            return {key: _steady(part) for key, part in value.items()}
+        case float():
+            return round(value, _DECIMALS) + 0.0
+    return value
 
 
 def _no_requests(found: Findings) -> Paragraph:
