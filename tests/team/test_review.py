@@ -71,6 +71,11 @@ def test_cursor_turns_go_into_the_same_review_under_the_teams_names(team, settin
     assert column(review["coverage"], "status") == ["complete", "complete"]
 
 
+def test_a_model_has_one_row_however_it_is_spelt(team):
+    team.add("ana", session(DURING), session(DURING, model="us.anthropic.claude-opus-4-8-v1:0"))
+    assert [(row["model"], row["requests"]) for row in team.review()["by_model"]] == [("claude-opus-4-8", 4)]
+
+
 def test_a_prefix_that_grew_is_a_regression(team):
     team.add("ana", *(session(start, opening=size) for start, size in [(BEFORE, 20_000), (DURING, 50_000)] * 3))
     (found,) = team.review()["regressions"]

@@ -18,6 +18,7 @@ from sessionlens.analysis.team.digest import Digest
 from sessionlens.analysis.team.regressions import outliers, regressions
 from sessionlens.analysis.team.weeks import Calendar
 from sessionlens.ledger.export import About
+from sessionlens.pricing.models import parse_model
 from sessionlens.settings import Budget, Settings
 
 BREAKDOWN_KEYS = ("person", "project", "model", "agent", "source")
@@ -75,7 +76,11 @@ def findings(
     spans = pl.concat([digest.spans, coverage.spans_of_exports(exports, settings)])
     covered = coverage.covered_days(spans, calendar, period)
     days = coverage.with_matches(digest.days, covered, week)
-    by = {key: spend.breakdown(days, week, key) for key in BREAKDOWN_KEYS}
+    # Agents and clouds spell one model in many ways.
+    spellings = {model: parse_model(model).name or model for model in days["model"].drop_nulls().unique()}
+    by = {
+        key: spend.breakdown(days.with_columns(pl.col("model").replace(spellings)), week, key) for key in BREAKDOWN_KEYS
+    }
     people = coverage.coverage(spans, covered, days, calendar, settings.team)
     has_holes = people.filter(coverage.IS_HOLE).height + digest.problems.filter(coverage.IS_UNREAD).height > 0
     trend = spend.trend(days, covered, calendar, has_holes)

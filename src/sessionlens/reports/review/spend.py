@@ -6,6 +6,7 @@ import polars as pl
 
 from sessionlens import units
 from sessionlens.analysis.team.review import Findings
+from sessionlens.pricing.columns import short_models
 from sessionlens.reports import common
 from sessionlens.reports.document import Block, Chart, Column, Headline, Metric, Paragraph, Sparkline, Table
 from sessionlens.reports.review.wording import more_note, signed
@@ -123,7 +124,7 @@ def breakdown_blocks(found: Findings) -> list[Block]:
         _people(found),
         *_spread(found),
         _breakdown(found, by["project"], "project", "Project"),
-        _breakdown(found, by["model"].with_columns(common.short_models(by["model"]["model"])), "model", "Model"),
+        _breakdown(found, by["model"].with_columns(short_models(by["model"]["model"])), "model", "Model"),
         _breakdown(found, by["agent"], "agent", "Agent"),
     ]
     if by["source"].height > 1:
