@@ -1,7 +1,5 @@
 """`python -m sessionlens`."""
 
-import sys
+from sessionlens.cli import main_and_exit
 
-from sessionlens.cli import main
-
-sys.exit(main())
+main_and_exit()

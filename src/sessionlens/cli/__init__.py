@@ -1,5 +1,7 @@
 """The command line: parse options, call the api, print."""
 
+import gc
+import os
 import sys
 
 
@@ -14,3 +16,15 @@ def main(argv: list[str] | None = None) -> int:
     from sessionlens.cli.app import run
 
     return run(arguments)
+
+
+def main_and_exit() -> None:
+    """The `sessionlens` program. A short run need not look for cycles, nor free its tables one by one at the end."""
+    gc.disable()
+    code = main()
+    for stream in (sys.stdout, sys.stderr):
+        try:  # noqa: SIM105 - the status line has no time to import contextlib
+            stream.flush()
+        except OSError:
+            pass  # a closed pipe
+    os._exit(code)

@@ -1,6 +1,7 @@
 """Model names as the price table spells them, and how each model's cache behaves."""
 
 import re
+from functools import cache
 from typing import NamedTuple
 
 _WRAPPER = re.compile(r"^(?:.*/)?(?:(?:global|us|eu|au|jp|apac|us-gov)\.)?(?:anthropic\.|openai\.)?")
@@ -38,6 +39,7 @@ def parse_model(logged: str) -> Spelling:
     return Spelling(_ALIASES.get(name, name), provider, is_fast)
 
 
+@cache
 def short_name(logged: str | None) -> str:
     """Opus 4.8 or gpt-5.5: a model's name in a sentence."""
     if logged is None:

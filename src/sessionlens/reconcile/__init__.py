@@ -33,7 +33,7 @@ def reconcile(candidates: Tables, billing: Mapping[str, str]) -> Tables:
     return Tables(
         requests=requests.lazy(),
         events=candidates.events.join(kept, on=["request_id", "file_id"], how="semi", maintain_order="left"),
-        items=_fullest_items(candidates.items, kept),
+        items=_fullest_items(candidates.items, found["request_id"]),
         sessions=_one_per_session(sessions).lazy(),
         readings=candidates.readings.drop("file_id").unique().sort(pl.all()),
         problems=pl.concat([candidates.problems, replay_notes(found)], how="diagonal").sort("path", "line"),
@@ -47,16 +47,18 @@ def _with_subscriptions(requests: pl.DataFrame, readings: pl.LazyFrame) -> pl.Da
     return requests.with_columns(billing=pl.when(was_read).then(pl.lit("subscription")).otherwise("billing"))
 
 
-def _fullest_items(items: pl.LazyFrame, kept: pl.LazyFrame) -> pl.LazyFrame:
+def _fullest_items(items: pl.LazyFrame, candidate_ids: pl.Series) -> pl.LazyFrame:
     """Each request's items from the file that shows most of them, which need not be the file of its kept record."""
-    fullest = (
-        items.group_by("request_id", "file_id")
+    repeated = candidate_ids.to_frame().lazy().filter(pl.col("request_id").is_duplicated())
+    poorer = (
+        items.join(repeated, on="request_id", how="semi")
+        .group_by("request_id", "file_id")
         .agg(pl.col("size").sum())
-        .join(kept, on="request_id", how="semi")
         .sort("size", "file_id", descending=True)
-        .unique("request_id", keep="first")
+        .filter(~pl.col("request_id").is_first_distinct())
     )
-    return items.join(fullest, on=["request_id", "file_id"], how="semi", maintain_order="left")
+
+    return items.join(poorer, on=["request_id", "file_id"], how="anti", maintain_order="left")
 
 
 def _one_per_session(sessions: pl.DataFrame) -> pl.DataFrame:

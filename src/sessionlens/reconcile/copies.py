@@ -1,7 +1,5 @@
 """Which of the records of one call is kept. The choice never depends on the order in which files were read."""
 
-from datetime import timedelta
-
 import polars as pl
 
 from sessionlens.model import MAIN_AGENT, REPLAY_KEY
@@ -9,20 +7,23 @@ from sessionlens.model import MAIN_AGENT, REPLAY_KEY
 
 def without_copies(candidates: pl.DataFrame) -> pl.DataFrame:
     """One row for each call, in order of time. Calls at the same moment keep their order in their thread."""
-    rows = candidates.with_row_index("row").lazy()
-    if candidates["may_replay"].count():
-        rows = rows.join(_replayed(rows), on="row", how="anti")
-    if 0 < (candidates["role"] == "turn").sum() < candidates.height:
-        rows = rows.join(_itemised(rows), on="row", how="anti")
-    kept = rows.select("row", "time", "thread_id")
-    if candidates["request_id"].hash().n_unique() < candidates.height:
-        contested = pl.col("request_id").is_duplicated()
-        kept = pl.concat([rows.filter(~contested).select("row", "time", "thread_id"), _winners(rows, contested)])
-    found = kept.collect()
-    is_in_order = found["time"].is_sorted() and found["time"].diff().min() != timedelta(0)
-    if is_in_order and found.height == candidates.height and found["row"].is_sorted():
-        return candidates  # which spares a copy of every column
-    return candidates[found.sort("time", "thread_id", "row")["row"]]
+    rows = candidates.with_row_index("row")
+    is_kept = pl.repeat(True, rows.height, eager=True)
+    if rows["may_replay"].count():
+        is_kept.scatter(_replayed(rows.lazy()).collect()["row"], False)
+    if 0 < (rows["role"] == "turn").sum() < rows.height:
+        is_kept.scatter(_itemised(rows.lazy()).collect()["row"], False)
+    is_kept.scatter(_outranked(rows, is_kept & _is_repeated(rows["request_id"])), False)
+    order = rows.select("row", "time", "thread_id").filter(is_kept).sort("time", "thread_id", "row")["row"]
+    is_unchanged = len(order) == rows.height and order.is_sorted()
+    return candidates if is_unchanged else candidates.rechunk()[order]
+
+
+def _is_repeated(ids: pl.Series) -> pl.Series:
+    """True for every id that occurs twice, and very rarely for another. Sorted hashes tell that far faster."""
+    hashes = ids.hash()
+    ordered = hashes.sort()
+    return hashes.is_in(ordered.filter(ordered == ordered.shift()).implode())
 
 
 def replay_notes(candidates: pl.DataFrame) -> pl.LazyFrame:
@@ -44,7 +45,14 @@ def replay_notes(candidates: pl.DataFrame) -> pl.LazyFrame:
     )
 
 
-def _winners(rows: pl.LazyFrame, contested: pl.Expr) -> pl.LazyFrame:
+def _outranked(rows: pl.DataFrame, is_contested: pl.Series) -> pl.Series:
+    """The contested rows that are not the best record of their call."""
+    contested = rows.filter(is_contested)
+    if contested.is_empty():
+        return contested["row"]
+    for key, end in (("session_id", "session_end"), ("file_id", "file_end")):
+        theirs = rows.select(key, "time").filter(pl.col(key).is_in(contested[key].unique().implode()))
+        contested = contested.join(theirs.group_by(key).agg(pl.col("time").max().alias(end)), on=key)
     preferences = {
         "output": -pl.col("output_tokens"),
         "export": pl.col("is_export"),
@@ -53,21 +61,16 @@ def _winners(rows: pl.LazyFrame, contested: pl.Expr) -> pl.LazyFrame:
         "subagent": pl.col("agent") != MAIN_AGENT,
         "partial": pl.col("output_is_partial"),
         # With nothing to mark a copy, the original is the session that stopped: its copy went on.
-        "session_end": pl.col("time").max().over("session_id"),
+        "session_end": pl.col("session_end"),
         "session": pl.col("session_id"),
         "thread": pl.col("thread_id"),
         # Of two states of one file, the longer knows more.
-        "file_end": -pl.col("time").max().over("file_id").cast(pl.Int64),
+        "file_end": -pl.col("file_end").cast(pl.Int64),
         "history": pl.col("is_history"),
         "file": pl.col("file_id"),
     }
-    return (
-        rows.select("row", "request_id", "time", "thread_id", **preferences)
-        .filter(contested)
-        .sort(*preferences, nulls_last=True)
-        .unique("request_id", keep="first")
-        .select("row", "time", "thread_id")
-    )
+    ranked = contested.select("row", "request_id", **preferences).sort(*preferences, "row", nulls_last=True)
+    return ranked.filter(~pl.col("request_id").is_first_distinct())["row"]
 
 
 def _itemised(rows: pl.LazyFrame) -> pl.LazyFrame:

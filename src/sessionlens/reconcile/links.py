@@ -78,8 +78,15 @@ def linked(requests: pl.DataFrame) -> pl.DataFrame:
 
 def _previous_rows(rows: pl.DataFrame) -> pl.Series:
     """The row of each request's predecessor: the one that it names, or else the one at which its thread forked."""
-    by_id = rows.select(previous_id="request_id", previous="row")
-    previous = rows.select("previous_id").join(by_id, on="previous_id", how="left", maintain_order="left")["previous"]
+    # Nearly always that is the row before it in its thread, which is cheaper to confirm than any id is to look up.
+    previous = rows.select(pl.col("row").shift().over("thread")).to_series()
+    is_other = rows["previous_id"].ne_missing(rows["request_id"].gather(previous))
+    named = rows.select("row", "previous_id").filter(is_other)
+    by_id = rows.select(previous_id="request_id", previous="row").filter(
+        pl.col("previous_id").is_in(named["previous_id"].implode())
+    )
+    named = named.join(by_id, on="previous_id", how="left", maintain_order="left")
+    previous.scatter(named["row"], named["previous"])
     forks = rows.select("row", "start", "forked_from", "running_tokens", "context_tokens", "output_tokens").filter(
         previous.is_null() & pl.col("forked_from").is_not_null()
     )

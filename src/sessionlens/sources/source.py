@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -61,3 +62,8 @@ class Source(Struct, frozen=True, kw_only=True):
     """By cause of a miss, this agent's own command or setting, in place of the general remedy."""
     playbook: Playbook = Playbook()
     """Its exact settings and commands for each piece of advice."""
+
+
+def reader(module: str) -> Callable[[Path, bool], Facts]:
+    """The `read` of a module that is imported on first use. Every run lists all sources, and few runs parse them all."""
+    return lambda path, with_items: import_module(module).read(path, with_items)

@@ -8,8 +8,7 @@ import re
 
 from sessionlens.sources.claude_code import locations
 from sessionlens.sources.claude_code.playbook import PLAYBOOK
-from sessionlens.sources.claude_code.transcript import read
-from sessionlens.sources.source import Source
+from sessionlens.sources.source import Source, reader
 
 _MARK = re.compile(
     rb'"(?:parentUuid|sessionId|leafUuid|isSidechain)"\s*:'
@@ -23,7 +22,7 @@ SOURCE = Source(
     suffixes=(".jsonl", ".jsonl.record"),
     usual_folders=locations.usual_folders,
     recognises=lambda head: bool(_MARK.search(head)),
-    read=read,
+    read=reader(f"{__name__}.transcript"),
     companions=locations.subagent_files,
     ignored_names=("journal.jsonl", "tool-results"),
     caveat="Claude Code does not log title, recap and most compaction calls, so its total is a floor.",

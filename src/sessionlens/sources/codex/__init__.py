@@ -8,13 +8,17 @@ import re
 
 from sessionlens.sources.codex import locations
 from sessionlens.sources.codex.playbook import PLAYBOOK
-from sessionlens.sources.codex.rollout import read
-from sessionlens.sources.source import Source
+from sessionlens.sources.source import Source, reader
 
-_MARK = re.compile(
-    rb'"type"\s*:\s*"(?:session_meta|turn_context|event_msg|response_item|token_usage_record)"'
-    rb'|\A\{"id":"[\w-]+","timestamp":"[^"]+","instructions":'  # before September 2025, with no usage at all
-)
+_MARK = re.compile(rb'"type"\s*:\s*"(?:session_meta|turn_context|event_msg|response_item|token_usage_record)"')
+_EARLY_HEADER = re.compile(rb'\{"id":"[\w-]+","timestamp":"[^"]+","instructions":')
+"""How a rollout opened before September 2025. Such files hold no usage at all."""
+
+
+def _recognises(head: bytes) -> bool:
+    own_part = head.partition(b'"parentUuid"')[0]  # a Claude Code transcript may quote a rollout
+    return bool(_MARK.search(own_part) or _EARLY_HEADER.match(head))
+
 
 SOURCE = Source(
     name="codex",
@@ -22,8 +26,8 @@ SOURCE = Source(
     parser_version=1,
     suffixes=(".jsonl", ".jsonl.zst"),
     usual_folders=locations.usual_folders,
-    recognises=lambda head: bool(_MARK.search(head.partition(b'"parentUuid"')[0])),
-    read=read,
+    recognises=_recognises,
+    read=reader(f"{__name__}.rollout"),
     companions=locations.subagent_files,
     caveat="Codex does not log title calls, nor remote compaction in older versions, so its total is a floor.",
     remedies={

@@ -4,29 +4,34 @@ The logged input includes cache reads and writes. The CLI may log one call in al
 and the events hold a compaction. Fields named `cost` are multipliers of premium requests, never dollars.
 """
 
-from collections.abc import Callable
+import re
 from pathlib import Path
 
-from sessionlens.sources.copilot import debug_log, events, locations, spans, store
+from sessionlens.sources.copilot import locations
 from sessionlens.sources.lines import read_head
-from sessionlens.sources.source import Facts, Source
+from sessionlens.sources.source import Facts, Source, reader
 
-_FORMATS: tuple[tuple[Callable[[bytes], bool], Callable[[Path, bool], Facts]], ...] = (
-    (store.recognises, store.read),
-    (debug_log.recognises, debug_log.read),
-    (events.recognises, events.read),
-    (spans.recognises, spans.read),
-)
+_DEBUG_KEYS = tuple(re.compile(rb'"%b"\s*:' % key) for key in (b"ts", b"sid", b"type", b"(?:spanId|attrs)"))
+_EVENT = re.compile(rb'"type"\s*:\s*"(?:session|user|assistant|tool)\.[a-z_]+"')
+_SPAN = re.compile(rb'"type"\s*:\s*"(?:span|metric)"')
 
 
-def _reader(head: bytes) -> Callable[[Path, bool], Facts] | None:
-    own_part = head.partition(b'"parentUuid"')[0]  # a Claude Code transcript may quote any of these formats
-    return next((read for recognises, read in _FORMATS if recognises(own_part)), None)
+def _format(head: bytes) -> str | None:
+    """The name of the module that reads a file with this opening."""
+    # Any SQLite file may be the store: its tables may be named far into it, or only in its write-ahead log.
+    if head.startswith(b"SQLite format 3\0"):
+        return "store"
+    head = head.partition(b'"parentUuid"')[0]  # a Claude Code transcript may quote any of these formats
+    if all(key.search(head) for key in _DEBUG_KEYS):
+        return "debug_log"
+    if b'"data"' in head and _EVENT.search(head):
+        return "events"
+    return "spans" if (b"copilot" in head or b"gen_ai." in head) and _SPAN.search(head) else None
 
 
 def _read(path: Path, with_items: bool) -> Facts:
-    read = _reader(read_head(path))
-    return read(path, with_items) if read else Facts()
+    module = _format(read_head(path))
+    return reader(f"{__name__}.{module}")(path, with_items) if module else Facts()
 
 
 SOURCE = Source(
@@ -35,10 +40,10 @@ SOURCE = Source(
     parser_version=1,
     suffixes=(".jsonl", locations.STORE_NAME),
     usual_folders=locations.usual_folders,
-    recognises=lambda head: _reader(head) is not None,
+    recognises=lambda head: _format(head) is not None,
     read=_read,
     companions=locations.other_debug_logs,
-    sidecars=lambda path: () if path.endswith(".jsonl") else (store.wal_of(path),),
+    sidecars=lambda path: () if path.endswith(".jsonl") else (locations.wal_of(path),),
     # The editor's own database holds the user's login, so it is never opened.
     ignored_names=("state.vscdb", "state.vscdb.backup", "chatSessions"),
     caveat="Where Copilot logs AI credits, they are the cost, at $0.01 each; a plan's allowance may cover them.",

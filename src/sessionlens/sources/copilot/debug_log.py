@@ -27,7 +27,6 @@ from sessionlens.sources.lines import LATEST_INSTANT, Count, JsonLines
 from sessionlens.sources.repository import repository_folder
 from sessionlens.sources.source import Facts
 
-_MARKS = tuple(re.compile(rb'"%b"\s*:' % key) for key in (b"ts", b"sid", b"type", b"(?:spanId|attrs)"))
 _SIDE_LOGS = {"runSubagent": None, "title": "title"}
 """By the start of a file's name, the type of agent whose log it is."""
 
@@ -59,10 +58,6 @@ class _Workspace(Struct):
 
 
 _LINES = JsonLines(_Line)
-
-
-def recognises(head: bytes) -> bool:
-    return all(mark.search(head) for mark in _MARKS)
 
 
 def read(path: Path, with_items: bool) -> Facts:

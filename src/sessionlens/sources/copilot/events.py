@@ -17,13 +17,8 @@ from sessionlens.sources.lines import JsonLines
 from sessionlens.sources.repository import repository_folder
 from sessionlens.sources.source import Facts
 
-_MARK = re.compile(rb'"type"\s*:\s*"(?:session|user|assistant|tool)\.[a-z_]+"')
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _LINES = JsonLines(Line)
-
-
-def recognises(head: bytes) -> bool:
-    return bool(_MARK.search(head)) and b'"data"' in head
 
 
 def read(path: Path, with_items: bool) -> Facts:

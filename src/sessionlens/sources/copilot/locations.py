@@ -38,3 +38,7 @@ def _editor_folders() -> Iterator[Path]:
         roots.append(roaming)
     yield from (Path(root, editor, "User") for root in roots for editor in _EDITORS)
     yield from (home / editor / "data/User" for editor in _REMOTE_EDITORS)
+
+
+def wal_of(path: str) -> str:
+    return f"{Path(path).resolve()}-wal"

@@ -1,6 +1,5 @@
 """The CLI's OpenTelemetry files: a `chat` span for each call. Other spans repeat their totals, and are not counted."""
 
-import re
 from pathlib import Path
 from typing import Annotated
 
@@ -20,7 +19,6 @@ from sessionlens.sources.copilot.calls import (
 from sessionlens.sources.lines import LATEST_INSTANT, JsonLines
 from sessionlens.sources.source import Facts
 
-_MARK = re.compile(rb'"type"\s*:\s*"(?:span|metric)"')
 _Time = tuple[Annotated[int, Meta(ge=0, le=LATEST_INSTANT)], Annotated[int, Meta(ge=0, le=10**9)]]
 _Tokens = Annotated[float, Meta(ge=0, le=1e12)] | str | None
 """A collector may put a word in place of a count, which is then unknown."""
@@ -60,10 +58,6 @@ class _Span(Struct, rename="camel", gc=False):
 
 
 _LINES = JsonLines(_Span)
-
-
-def recognises(head: bytes) -> bool:
-    return bool(_MARK.search(head)) and (b"copilot" in head or b"gen_ai." in head)
 
 
 def read(path: Path, with_items: bool) -> Facts:

@@ -19,7 +19,7 @@ from sessionlens.sources.copilot.calls import (
     project_of,
     request_of,
 )
-from sessionlens.sources.copilot.locations import STORE_NAME
+from sessionlens.sources.copilot.locations import STORE_NAME, wal_of
 from sessionlens.sources.lines import Count
 from sessionlens.sources.repository import repository_folder
 from sessionlens.sources.source import Facts
@@ -53,15 +53,6 @@ class _Call(msgspec.Struct, gc=False):
     def end(self) -> float:
         """SQLite's own default stamp has no zone, and is UTC."""
         return self.created_at.replace(tzinfo=self.created_at.tzinfo or UTC).timestamp()
-
-
-def recognises(head: bytes) -> bool:
-    """Any SQLite file: its tables may be named far into it, or only in its write-ahead log."""
-    return head.startswith(b"SQLite format 3\0")
-
-
-def wal_of(path: str) -> str:
-    return f"{Path(path).resolve()}-wal"
 
 
 def read(path: Path, with_items: bool) -> Facts:

@@ -4,17 +4,8 @@ A row is a whole turn, the sum of many calls, and names no conversation or proje
 `Input (w/ Cache Write)` holds only the writes. `Requests` counts request units, not dollars, and is not read.
 """
 
-from pathlib import Path
-
 from sessionlens.sources.cursor.header import is_export
-from sessionlens.sources.source import Facts, Source
-
-
-def _read(path: Path, with_items: bool) -> Facts:
-    from sessionlens.sources.cursor.turns import read_turns  # it needs polars, which must not slow every start
-
-    return read_turns(path)
-
+from sessionlens.sources.source import Source, reader
 
 SOURCE = Source(
     name="cursor",
@@ -23,7 +14,7 @@ SOURCE = Source(
     suffixes=(".csv", ".tsv"),
     usual_folders=lambda: (),
     recognises=is_export,
-    read=_read,
+    read=reader(f"{__name__}.turns"),
     is_tabular=True,
     caveat="A Cursor row is a whole turn of many calls, so it shows no session, project, context size or single miss.",
 )

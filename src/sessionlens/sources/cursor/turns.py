@@ -23,7 +23,7 @@ _NOT_CHARGED = re.compile(r"\bnot? ?charge|^free\b")
 _EFFORT = re.compile(r"-(extra-high|xhigh|high|medium|low|minimal)(?=-|$)")
 
 
-def read_turns(path: Path) -> Facts:
+def read(path: Path, with_items: bool) -> Facts:
     sheet = Sheet(path)
     cells = sheet.cells
     if "kind" not in cells and "cost_to_you" not in cells:
