@@ -2,6 +2,7 @@
 
 Each struct is one table, and its fields are the table's columns. Facts hold no computed dollars, causes or message
 text, so a change of prices or rules needs no new parse. Nothing here imports polars: parsing workers start faster.
+Stored files leave out columns that hold only their default, so a default is part of the format and never changes.
 """
 
 from typing import Final, Literal, NewType

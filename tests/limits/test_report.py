@@ -23,6 +23,10 @@ def test_the_sample_tells_its_story_in_80_columns(cli):
     assert max(map(len, run.out.splitlines())) <= 80
 
 
+def test_the_main_report_gives_the_misses_as_a_share_of_the_limit(cli):
+    assert "the misses are about 15% of a five-hour limit" in words(cli("report", LOCKOUT))
+
+
 def test_the_chart_labels_the_large_steps():
     figure = sessionlens.load(LOCKOUT).plot.limit()
     assert [note.text for note in figure.layout.annotations] == ["Unexplained +9%", "TTL expiry +15%"]

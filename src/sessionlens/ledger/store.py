@@ -95,14 +95,15 @@ class Store:
         import polars as pl
 
         from sessionlens.ledger import parquet
-        from sessionlens.ledger.tables import Tables
+        from sessionlens.ledger.tables import Tables, without_default_columns
 
         absorbed = self._parts if replace_all else self._worth_absorbing(len(entries))
         replaced = {entry.file_id for entry in entries}
         current = () if replace_all else (entry for part in absorbed for entry in self._current(part))
         carried = [entry for entry in current if entry.file_id not in replaced]
         merged = Tables.concat([self.tables({entry.file_id for entry in carried}), tables])
-        frames = dict(zip(Tables._fields, pl.collect_all(merged), strict=True))
+        collected = zip(Tables._fields, pl.collect_all(merged), strict=True)
+        frames = {table: without_default_columns(table, frame) for table, frame in collected}
         content = parquet.encode(frames, "ledger", [*carried, *entries])
         path = self.folder / f"{self._last_number + 1:08}-{crc32(content):08x}.parquet"
         parquet.write_whole(path, content, mode=0o600)

@@ -92,6 +92,13 @@ def completed(table: str, frame: pl.DataFrame | pl.LazyFrame | None) -> pl.LazyF
     return frame.lazy().with_columns(missing) if missing else frame.lazy()
 
 
+def without_default_columns(table: str, frame: pl.DataFrame) -> pl.DataFrame:
+    """A table without the columns that `completed` would restore. Most logs leave a third of them at their defaults."""
+    defaults = {name: default for name, default in _DEFAULTS[table].items() if name in frame.columns}
+    is_default = frame.select(pl.col(name).eq_missing(default).all() for name, default in defaults.items())
+    return frame.drop(column.name for column in is_default if column.item())
+
+
 def _frame(schema: Mapping[str, pl.DataType], columns: Mapping[str, object]) -> pl.DataFrame:
     series = [
         _series(name, values if isinstance(values, tuple) else [values], schema[name])

@@ -6,6 +6,7 @@ import polars as pl
 
 from sessionlens.ledger.tables import Tables
 from sessionlens.reconcile.copies import replay_notes, without_copies
+from sessionlens.reconcile.dates import dated, is_plausible
 from sessionlens.reconcile.links import linked
 from sessionlens.reconcile.owners import with_projects, with_root_sessions
 
@@ -16,6 +17,7 @@ def reconcile(candidates: Tables, billing: Mapping[str, str]) -> Tables:
     `billing` says, by source, how to class the requests whose logs do not.
     """
     found, sessions = pl.collect_all([candidates.requests, candidates.sessions])
+    found, undated = dated(found)
     found = found.with_columns(
         (pl.col(origin).fill_null(False) if origin in found.columns else pl.lit(False)).alias(origin)
         for origin in ("is_export", "is_history")
@@ -35,8 +37,8 @@ def reconcile(candidates: Tables, billing: Mapping[str, str]) -> Tables:
         events=candidates.events.join(kept, on=["request_id", "file_id"], how="semi", maintain_order="left"),
         items=_fullest_items(candidates.items, found["request_id"]),
         sessions=_one_per_session(sessions).lazy(),
-        readings=candidates.readings.drop("file_id").unique().sort(pl.all()),
-        problems=pl.concat([candidates.problems, replay_notes(found)], how="diagonal").sort("path", "line"),
+        readings=candidates.readings.filter(is_plausible("time")).drop("file_id").unique().sort(pl.all()),
+        problems=pl.concat([candidates.problems, undated, replay_notes(found)], how="diagonal").sort("path", "line"),
     )
 
 

@@ -8,7 +8,6 @@ import polars as pl
 from sessionlens import units
 from sessionlens.analysis.bill import HAS_UNKNOWN_WRITES, Bill
 from sessionlens.analysis.misses import lifetime_drop
-from sessionlens.pricing.columns import short_models  # noqa: F401
 from sessionlens.pricing.rates import TABLE_DATE
 from sessionlens.reports.document import Block, Column, Headline, Metric, Notes, Paragraph
 from sessionlens.reports.limit_words import limit_share
@@ -57,7 +56,11 @@ def headline(bill: Bill, total: Mapping[str, Any]) -> Headline:
         Metric(
             "Cost", units.dollars(cost), f"{unpriced:,} unpriced requests left out" if unpriced else price_basis(bill)
         ),
-        Metric(units.counted(int(misses), "cache miss", "cache misses"), units.dollars(extra), f"{extra_share} of the bill" if extra_share else ""),
+        Metric(
+            units.counted(int(misses), "cache miss", "cache misses"),
+            units.dollars(extra),
+            f"{extra_share} of the bill" if extra_share else "",
+        ),
         Metric("Caching saved", units.dollars(saved), "against no cache"),
         Metric("Hit rate", units.percent(total["hit_rate"]), "of input was read from the cache"),
         Metric("Peak context", units.tokens(peak), "tokens"),

@@ -13,6 +13,7 @@ from sessionlens.analysis.limits.tables import WINDOW_COLUMNS, Window, calibrati
 from sessionlens.analysis.limits.windows import FULL
 from sessionlens.misses.causes import CAUSES
 from sessionlens.model import MAIN_AGENT
+from sessionlens.pricing.columns import short_models
 from sessionlens.reports import common
 from sessionlens.reports.common import COST, REQUESTS
 from sessionlens.reports.document import Block, Chart, Column, Document, Headline, Metric, Paragraph, Table
@@ -174,7 +175,7 @@ def _labels(bill: Bill, parts: pl.DataFrame, by: str) -> pl.Series:
         )
         return about.select(label).to_series()
     if by == "model":
-        return common.short_models(names).fill_null("(none)")
+        return short_models(names).fill_null("(none)")
     return names.replace(_ACTIVITIES if by == "activity" else {MAIN_AGENT: "Main threads"})
 
 

@@ -3,6 +3,7 @@
 from sessionlens.analysis.bill import Bill
 from sessionlens.analysis.misses import CAUSE_LABEL
 from sessionlens.analysis.usage import totals
+from sessionlens.pricing.columns import short_models
 from sessionlens.reports import common
 from sessionlens.reports.document import Column, Document, Table
 from sessionlens.reports.usage import TOKENS
@@ -12,7 +13,7 @@ def requests_report(bill: Bill) -> Document:
     rows = bill.request_table
     if rows.is_empty():
         return Document("Requests", [common.no_data(bill)], rows)
-    shown = bill.local.with_columns(common.short_models(bill.local["model"]), CAUSE_LABEL.fill_null(""))
+    shown = bill.local.with_columns(short_models(bill.local["model"]), CAUSE_LABEL.fill_null(""))
     columns = [
         Column("time", "Time", "time"),
         Column("model", "Model"),

@@ -8,6 +8,7 @@ from sessionlens.analysis.bill import Bill
 from sessionlens.analysis.misses import IS_MISS, miss_table
 from sessionlens.analysis.usage import totals
 from sessionlens.model import MAIN_AGENT
+from sessionlens.pricing.columns import short_models
 from sessionlens.pricing.models import short_name
 from sessionlens.reports import common
 from sessionlens.reports.advice import advice_blocks
@@ -93,9 +94,7 @@ def _subagents(agents: pl.DataFrame) -> list[Block]:
     more = (
         f"And {agents.height - rows.height} more: sessionlens usage --by agent" if agents.height > rows.height else None
     )
-    return [
-        Table("Subagents", rows.with_columns(common.short_models(rows["model"])), [*columns, SHARE_OF_BILL], note=more)
-    ]
+    return [Table("Subagents", rows.with_columns(short_models(rows["model"])), [*columns, SHARE_OF_BILL], note=more)]
 
 
 def _beside_the_client(total: sessions.ClientTotal) -> str:

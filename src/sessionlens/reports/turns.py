@@ -5,6 +5,7 @@ import polars as pl
 from sessionlens import units
 from sessionlens.analysis.bill import Bill
 from sessionlens.analysis.turns import GAPS, IS_TURN, costliest_turns, turn_spend, writes_by_gap
+from sessionlens.pricing.columns import short_models
 from sessionlens.reports import common
 from sessionlens.reports.common import COST
 from sessionlens.reports.document import Block, Column, Table
@@ -52,7 +53,7 @@ def _costliest(turns: Bill, agents: str) -> list[Block]:
         _HIT_RATE,
         COST,
     ]
-    return [Table(f"Costliest {agents} turns", rows.with_columns(common.short_models(rows["model"])), columns)]
+    return [Table(f"Costliest {agents} turns", rows.with_columns(short_models(rows["model"])), columns)]
 
 
 def _pauses(bill: Bill, agents: str) -> list[Block]:

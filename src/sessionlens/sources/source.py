@@ -65,5 +65,5 @@ class Source(Struct, frozen=True, kw_only=True):
 
 
 def reader(module: str) -> Callable[[Path, bool], Facts]:
-    """The `read` of a module that is imported on first use. Every run lists all sources, and few runs parse them all."""
+    """The `read` of a module that is imported on first use. Every run lists all sources, and few read them all."""
     return lambda path, with_items: import_module(module).read(path, with_items)
