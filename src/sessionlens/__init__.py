@@ -14,11 +14,18 @@ if TYPE_CHECKING:
     from sessionlens.api.loading import load
     from sessionlens.api.logs import Logs
     from sessionlens.api.report import Report
+    from sessionlens.api.reviewing import review
     from sessionlens.api.samples import samples
 
-__all__ = ["Logs", "NoLogsError", "Report", "SessionlensError", "UsageError", "load", "samples"]
+__all__ = ["Logs", "NoLogsError", "Report", "SessionlensError", "UsageError", "load", "review", "samples"]
 
-_HOMES = {"load": "api.loading", "Logs": "api.logs", "Report": "api.report", "samples": "api.samples"}
+_HOMES = {
+    "load": "api.loading",
+    "Logs": "api.logs",
+    "Report": "api.report",
+    "review": "api.reviewing",
+    "samples": "api.samples",
+}
 
 
 def __getattr__(name: str) -> object:

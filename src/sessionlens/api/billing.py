@@ -40,7 +40,7 @@ def bill_of(candidates: Tables, settings: Settings, timezone: str | None = None,
 
 def _once(table: pl.LazyFrame) -> pl.LazyFrame:
     """A table that is computed when it is first needed, and then kept."""
-    return pl.defer(cache(table.collect), schema=table.collect_schema())
+    return pl.defer(cache(lambda: table.collect()), schema=table.collect_schema())
 
 
 def _redacted(facts: Tables) -> Tables:

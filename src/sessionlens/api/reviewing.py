@@ -22,7 +22,6 @@ from sessionlens.api.selection import Names, Selection
 from sessionlens.errors import NoLogsError, UsageError
 from sessionlens.ledger.export import loaded_exports
 from sessionlens.ledger.tables import Tables
-from sessionlens.reconcile.people import with_people
 from sessionlens.reports.review import review_report
 from sessionlens.settings import Budget, Settings, read_settings
 from sessionlens.sources import SOURCES
@@ -90,8 +89,8 @@ def review(
 
 
 def _for_review(candidates: Tables, calendar: Calendar) -> Tables:
-    """With people named, and with only the items that the week's advice needs: the rest would be most of the work."""
-    requests = with_people(candidates.requests.collect()).lazy()
+    """With only the items that the week's advice needs: the rest would be most of the work."""
+    requests = candidates.requests.collect().lazy()
     is_in_week = Period(calendar.week.first, calendar.week.last).condition(calendar.timezone)
     needed = requests.filter(is_in_week.any().over("session_id")).select("request_id")
     items = candidates.items.join(needed, on="request_id", how="semi", maintain_order="left")

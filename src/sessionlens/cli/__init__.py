@@ -21,6 +21,8 @@ def main(argv: list[str] | None = None) -> int:
 def main_and_exit() -> None:
     """The `sessionlens` program. A short run need not look for cycles, nor free its tables one by one at the end."""
     gc.disable()
+    # polars' streaming engine adds up in another order on each run, and costs more than it saves on tables this small.
+    os.environ.setdefault("POLARS_ENGINE_AFFINITY", "in-memory")
     code = main()
     for stream in (sys.stdout, sys.stderr):
         try:  # noqa: SIM105 - the status line has no time to import contextlib

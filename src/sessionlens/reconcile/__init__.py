@@ -9,6 +9,7 @@ from sessionlens.reconcile.copies import replay_notes, without_copies
 from sessionlens.reconcile.dates import dated, is_plausible
 from sessionlens.reconcile.links import linked
 from sessionlens.reconcile.owners import with_projects, with_root_sessions
+from sessionlens.reconcile.people import with_people
 
 
 def reconcile(candidates: Tables, billing: Mapping[str, str]) -> Tables:
@@ -17,7 +18,7 @@ def reconcile(candidates: Tables, billing: Mapping[str, str]) -> Tables:
     `billing` says, by source, how to class the requests whose logs do not.
     """
     found, sessions = pl.collect_all([candidates.requests, candidates.sessions])
-    found, undated = dated(found)
+    found, undated = dated(with_people(found))
     found = found.with_columns(
         (pl.col(origin).fill_null(False) if origin in found.columns else pl.lit(False)).alias(origin)
         for origin in ("is_export", "is_history")

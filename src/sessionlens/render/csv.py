@@ -4,7 +4,7 @@ import polars as pl
 import polars.selectors as cs
 
 from sessionlens.render.plain import CONTROLS, LINE_BREAKS, REPLACEMENT
-from sessionlens.render.times import with_iso_times
+from sessionlens.render.values import with_plain_values
 from sessionlens.reports.document import Document
 
 
@@ -19,4 +19,4 @@ def write(document: Document) -> bytes:
         # A leading apostrophe tells a spreadsheet that the cell is text and no formula.
         .str.replace(r"^\s*[=+@-]", "'${0}")
     )
-    return with_iso_times(rows.with_columns(harmless)).write_csv(float_scientific=False).encode()
+    return with_plain_values(rows.with_columns(harmless)).write_csv(float_scientific=False).encode()

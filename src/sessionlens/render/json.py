@@ -8,7 +8,7 @@ from typing import Final
 import orjson
 import polars as pl
 
-from sessionlens.render.times import with_iso_times
+from sessionlens.render.values import with_plain_values
 from sessionlens.reports.document import Document
 
 # JSON lets C1 controls and bidi overrides through, and JSON is often printed. One pattern for each leading byte is
@@ -34,14 +34,14 @@ def _array(rows: pl.DataFrame) -> bytes:
     if rows.is_empty():
         return b"[]\n"
     lines = BytesIO()
-    with_iso_times(rows).write_ndjson(lines)
+    with_plain_values(rows).write_ndjson(lines)
     return b"[\n%b]\n" % lines.getvalue().replace(b"\n", b",\n", rows.height - 1)
 
 
 def _convert(value: object) -> object:
     match value:
         case pl.DataFrame():
-            return with_iso_times(value).to_dicts()
+            return with_plain_values(value).to_dicts()
         case datetime():
             return value.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
         case date():

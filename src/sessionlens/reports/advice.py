@@ -8,6 +8,7 @@ from sessionlens.analysis.advice import SHOWN, Advice, advise
 from sessionlens.analysis.bill import Bill
 from sessionlens.reports import common
 from sessionlens.reports.document import Block, Document, Paragraph, Step, Steps
+from sessionlens.reports.limit_words import limit_share
 from sessionlens.sources import SOURCES
 
 
@@ -32,7 +33,9 @@ def _blocks(bill: Bill, advice: Advice, count: int) -> list[Block]:
     title = "Do this next"
     if advice.rows.height > count:
         title += f" (for all {advice.rows.height}: sessionlens whatif --advice)"
-    steps = Steps(title, [_step(row, names_agent) for row in shown.iter_rows(named=True)])
+    of_limit = limit_share(bill)
+    listed = [_step(row, names_agent, of_limit(row["saving_usd"], row["source"])) for row in shown.to_dicts()]
+    steps = Steps(title, listed)
     replayed = [str(number) for number, is_estimate in enumerate(shown["is_estimate"], start=1) if not is_estimate]
     if len(replayed) < 2:
         return [steps]
@@ -42,9 +45,11 @@ def _blocks(bill: Bill, advice: Advice, count: int) -> list[Block]:
     return [steps, Paragraph(f"Replayed together, {which} save {saving}.")]
 
 
-def _step(row: Mapping[str, Any], names_agent: bool) -> Step:
+def _step(row: Mapping[str, Any], names_agent: bool, of_limit: str | None) -> Step:
     agent = f" ({SOURCES[row['source']].title})" if names_agent and row["source"] in SOURCES else ""
     saving = f"{'about ' * row['is_estimate']}{units.dollars(row['saving_usd'])}"
+    if of_limit:
+        saving += f" ({of_limit})"
     risk = "Free" if row["is_free"] else "May hurt quality"
     return Step(
         f"{row['title']}{agent}: saves {saving}, {units.percent(row['share_of_bill'])} of the bill.",

@@ -40,7 +40,8 @@ def overview_report(bill: Bill) -> Document:
         notes,
     ]
     summary = {**total, "causes": causes, "models": models, "sessions": by_session, "notes": notes.lines}
-    title = f"{units.counted(by_session.height, 'session')} · {common.span(bill)}"
+    conversations = by_session["peak_context_tokens"].count()
+    title = f"{units.counted(conversations, 'session') if conversations else 'Usage'} · {common.span(bill)}"
     subtitle = f"{common.source_titles(bill)} · {units.counted(total['requests'], 'request')}"
     return Document(title, blocks, by_session, subtitle, summary)
 

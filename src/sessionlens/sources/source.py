@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
+from datetime import datetime
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -62,6 +63,11 @@ class Source(Struct, frozen=True, kw_only=True):
     """By cause of a miss, this agent's own command or setting, in place of the general remedy."""
     playbook: Playbook = Playbook()
     """Its exact settings and commands for each piece of advice."""
+
+
+def unnamed_session(start: datetime | None) -> str:
+    """The id of a session whose log states none. A file's name would change with a move, and could be private."""
+    return f"session-{start:%Y%m%dT%H%M%S%f}" if start else "session-0"
 
 
 def reader(module: str) -> Callable[[Path, bool], Facts]:

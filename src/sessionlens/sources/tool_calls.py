@@ -1,5 +1,7 @@
 """What may be kept of a tool call: its name, its file or program and a digest, never its text."""
 
+import re
+from functools import lru_cache
 from zlib import crc32
 
 from msgspec import Struct
@@ -7,6 +9,7 @@ from msgspec import Struct
 from sessionlens.model import Item
 from sessionlens.sources.commands import parse_command
 
+UNKNOWN_TOOL = "unknown tool"
 IMAGE_BYTES = 6000
 """The text that takes about as many tokens as an image does."""
 
@@ -52,6 +55,12 @@ class ToolCall(Struct, gc=False):
 def call_digest(name: str, arguments: bytes | memoryview) -> int:
     """A number that is equal for equal calls."""
     return crc32(arguments, crc32(name.encode()))
+
+
+@lru_cache(maxsize=4096)
+def tool_name(logged: str) -> str:
+    """A model can garble a call so that its arguments end up in its name, and those are text."""
+    return logged if re.fullmatch(r"[^\s<>]{1,200}", logged) else UNKNOWN_TOOL
 
 
 def mcp_server(tool: str) -> str | None:

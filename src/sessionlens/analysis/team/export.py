@@ -61,8 +61,6 @@ def export_of(bill: Bill, person: str | None, machine: str | None, now: datetime
         "events": privacy.shareable_events(ids.join(bill.events, on="request_id", maintain_order="left_right")),
         "items": privacy.shareable_items(ids.lazy().join(bill.items, on="request_id", maintain_order="left_right")),
     }
-    neutral_ids = privacy.neutral_ids(bill.everything)
-    frames = {table: frame.with_columns(neutral_ids) for table, frame in frames.items()}
     in_period = bill.everything.select(bill.period.condition(bill.timezone).sum()).item()
     is_filtered = kept.height < in_period or any(about.is_filtered for about in loaded_exports(bill.sessions))
     withheld = bill.requests.filter(~is_allowed)["project"].value_counts().sort("project")

@@ -15,7 +15,6 @@ _PATH_OR_URL = re.compile(r"""[^\s"]*(?:[^\s"]/|/[^\s"/]+/|\\)[^\s"]*""")
 _PRIVATE_PLACE = re.compile(r"^(?:[~./\\]|[A-Za-z]:[/\\]|projects/|accounts/|\w+://).*[/\\]|^.*\\")
 _CLOUD_ACCOUNT = re.compile(r"(?<=:)\d{12}(?=:)")
 _HOME_FOLDER = r"(?i)/(?:home|users)/[^/]+$|^/root$"
-_NEUTRAL_ID = r"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{16}|^session-[\dT]+$"
 _TOOL_NAME = r"^[\w.:-]{1,128}$"
 _MODELS = ("model", "previous_model")
 _NAMES = ("project", "agent", "mcp", "effort", "version", "tier", "provider")
@@ -55,21 +54,6 @@ def shareable_items(items: pl.LazyFrame) -> pl.DataFrame:
         .collect()
     )
     return rows.with_columns(_mapped(rows[column], _name) for column in ("name", "server"))
-
-
-def neutral_ids(everything: pl.DataFrame) -> pl.Expr:
-    """The id columns of any table, with each session that goes by its file's name named after its start instead."""
-    session = pl.col("session_id")
-    starts = everything.group_by("session_id", "source").agg(pl.col("time").min())
-    named = starts.filter(session != pl.col("source"), ~session.str.contains(_NEUTRAL_ID)).sort("time", "session_id")
-    # Other ids open with their session's, up to a colon or a slash. Line ends mark where an id begins and stops.
-    changes = {
-        f"\n{old}{after}": f"\nsession-{start:%Y%m%dT%H%M%S%f}{after}"
-        for old, _, start in named.iter_rows()
-        for after in ":/\n"
-    }
-    ids = pl.col("^(session|thread|request|previous)_id$")
-    return ("\n" + ids + "\n").str.replace_many(changes).str.strip_chars("\n").name.keep() if changes else ids
 
 
 def _name(text: str) -> str:

@@ -9,7 +9,7 @@ from msgspec import Raw
 from sessionlens.model import Item, ItemKind
 from sessionlens.sources.claude_code.records import Attachment, Block, Line, Record
 from sessionlens.sources.claude_code.request_records import Prefix
-from sessionlens.sources.tool_calls import IMAGE_BYTES, ToolCall, call_digest, mcp_server
+from sessionlens.sources.tool_calls import IMAGE_BYTES, UNKNOWN_TOOL, ToolCall, call_digest, mcp_server, tool_name
 
 _WAITING_TOOLS = {"TaskOutput", "BashOutput", "AgentOutputTool", "Sleep"}
 _SHELLS = {"Bash", "PowerShell"}
@@ -78,7 +78,7 @@ class Meter:
             return
         for block in content:
             if block.type == "tool_result":
-                call = self._calls.pop(block.tool_use_id, None) or ToolCall("unknown tool")
+                call = self._calls.pop(block.tool_use_id, None) or ToolCall(UNKNOWN_TOOL)
                 self._items.append(call.result(_result_size(block.content), memoryview(block.content)))
             elif block.type == "text":
                 self._text(line, _opening(block.text), len(block.text))
@@ -125,7 +125,7 @@ class Meter:
 
 
 def _call_of(block: Block) -> ToolCall:
-    name = block.name
+    name = tool_name(block.name)
     if name in _SHELLS and (command := tool_input(block).command):
         return ToolCall.of_command(name, command)
     file = None

@@ -9,6 +9,7 @@ from sessionlens.sources.claude_code.content import Meter, tool_input
 from sessionlens.sources.claude_code.records import Block, CamelRecord, Line
 from sessionlens.sources.claude_code.thread import UNKNOWN_AGENT, Thread
 from sessionlens.sources.repository import repository_folder
+from sessionlens.sources.source import unnamed_session
 
 _CLIENT_AGENTS = {
     "acompact": "compaction",
@@ -49,7 +50,7 @@ class Threads:
         return thread
 
     def of_agent(self, line: Line, agent_id: str | None) -> Thread:
-        session_id = line.session_id or (self.main.session_id if self.main else self._path.stem)
+        session_id = line.session_id or (self.main.session_id if self.main else unnamed_session(line.timestamp))
         thread = self._by_id.get((session_id, agent_id))
         if thread is None:
             agent = self._agent_type(line, agent_id) if agent_id else MAIN_AGENT

@@ -6,7 +6,7 @@ from msgspec import Raw
 from sessionlens.model import Item, ItemKind
 from sessionlens.sources.codex.calls import REJECTED, tool_call
 from sessionlens.sources.codex.records import Instructions, Part, Payload
-from sessionlens.sources.tool_calls import IMAGE_BYTES, ToolCall
+from sessionlens.sources.tool_calls import IMAGE_BYTES, UNKNOWN_TOOL, ToolCall, tool_name
 
 _WEB_SEARCH_BYTES = 12_000
 """A search's results are not logged. This stands for their size, so that they take a share of the growth."""
@@ -51,7 +51,7 @@ class Meter:
 
     def reply(self, payload: Payload) -> None:
         if payload.name:
-            call = self._calls[payload.call_id] = tool_call(payload, payload.name)
+            call = self._calls[payload.call_id] = tool_call(payload, tool_name(payload.name))
             self._since_reply.append(call.request(len(payload.arguments) + len(payload.input)))
         elif payload.type == "web_search_call":
             self._since_reply.append(ToolCall("web_search").result(_WEB_SEARCH_BYTES, b""))
@@ -63,7 +63,7 @@ class Meter:
     def input(self, payload: Payload, follows_reply: bool) -> None:
         items = self._since_reply if follows_reply else self._sent
         if payload.output:
-            call = self._calls.pop(payload.call_id, None) or ToolCall("unknown tool")
+            call = self._calls.pop(payload.call_id, None) or ToolCall(UNKNOWN_TOOL)
             items.append(call.result(_output_size(payload.output), _without_timing(payload.output)))
         elif payload.tools:
             items.append(Item("", "prefix", "tools", len(payload.tools)))

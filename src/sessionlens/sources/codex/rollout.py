@@ -10,7 +10,7 @@ from sessionlens.sources.codex.readings import readings_of, refusal
 from sessionlens.sources.codex.records import Line, Payload, TokenInfo, Usage, WorldState
 from sessionlens.sources.lines import JsonLines
 from sessionlens.sources.repository import repository_folder
-from sessionlens.sources.source import Facts
+from sessionlens.sources.source import Facts, unnamed_session
 from sessionlens.sources.tool_calls import mcp_server
 
 _LINES = JsonLines(Line)
@@ -43,8 +43,7 @@ class Rollout:
         self.facts = Facts()
         self._path = path
         self._meter = Meter() if with_items else None
-        self._name = path.name.partition(".")[0]
-        self._who = Identity(self._name, self._name)
+        self._who = Identity("", "")
         self._has_meta = False
         self._title: str | None = None
 
@@ -69,6 +68,8 @@ class Rollout:
         self._signs: dict[tuple[EventKind, str | None], None] = {}
 
     def add(self, line: Line, payload: Payload) -> None:
+        if not self._who.thread_id:
+            self._who.thread_id = self._who.session_id = unnamed_session(line.timestamp)
         match line.type:
             case "response_item":
                 self._item(line, payload)
@@ -85,7 +86,7 @@ class Rollout:
                 self._world_state(payload.state, bool(payload.full))
             case "session_meta" if not self._has_meta:
                 self._has_meta = True
-                self._who = Identity.of(payload, self._name)
+                self._who = Identity.of(payload, self._who.thread_id)
                 if self._who.forked_from or self._who.spawned_by:
                     self._replay_until = line.timestamp and line.timestamp + _REPLAY_PACE
                 if self._meter:

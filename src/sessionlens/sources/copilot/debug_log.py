@@ -6,6 +6,7 @@ This reader follows the format's published description, and has not been run on 
 import re
 from collections import Counter
 from contextlib import suppress
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated
 from urllib.parse import unquote, urlsplit
@@ -25,7 +26,7 @@ from sessionlens.sources.copilot.calls import (
 )
 from sessionlens.sources.lines import LATEST_INSTANT, Count, JsonLines
 from sessionlens.sources.repository import repository_folder
-from sessionlens.sources.source import Facts
+from sessionlens.sources.source import Facts, unnamed_session
 
 _SIDE_LOGS = {"runSubagent": None, "title": "title"}
 """By the start of a file's name, the type of agent whose log it is."""
@@ -68,13 +69,15 @@ def read(path: Path, with_items: bool) -> Facts:
     conversation = _conversations_name(list(logged))
     is_in_place, folder = path.parent.parent.name == "debug-logs", _workspace_folder(path)
     kind = path.name.partition("-")[0]
+    first_ms = min((line.ts for line in logged if line.ts is not None), default=0)
+    began = datetime.fromtimestamp(first_ms / 1000, UTC)
     latest: dict[str, _Line] = {}
     for line in sorted(logged, key=lambda line: line.ts or 0):
         if line.ts is None:
             calls.facts.skip_undated(path)
             continue
         about = line.attrs
-        session_id = path.parent.name if is_in_place or not line.sid else line.sid
+        session_id = path.parent.name if is_in_place else line.sid or unnamed_session(began)
         model = about.model or line.name.partition("chat:")[2] or None
         counts = about.input_tokens, about.output_tokens, about.cached_tokens, 0
         usage = Usage(*counts, about.copilot_usage_nano_aiu, line.dur)
@@ -82,7 +85,7 @@ def read(path: Path, with_items: bool) -> Facts:
         request.request_id, request.folder = digest_id(line.sid, line.span_id, line.ts), folder
         request.writes_are_unlogged = True
         if kind in _SIDE_LOGS:
-            make_subagent(request, path.stem, _SIDE_LOGS[kind])
+            make_subagent(request, f"{kind}-{first_ms:.0f}", _SIDE_LOGS[kind])
         elif about.debug_name and about.debug_name != conversation:
             make_subagent(request, about.debug_name, about.debug_name)
         previous = latest.get(request.thread_id)

@@ -1,9 +1,0 @@
-"""Times as data formats write them."""
-
-import polars as pl
-import polars.selectors as cs
-
-
-def with_iso_times(rows: pl.DataFrame) -> pl.DataFrame:
-    """The frame with every instant as ISO 8601 text in UTC."""
-    return rows.with_columns(cs.datetime().dt.convert_time_zone("UTC").dt.to_string("%Y-%m-%dT%H:%M:%S%.3fZ"))
