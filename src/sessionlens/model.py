@@ -202,6 +202,14 @@ class Problem(Struct, gc=False):
     message: str
     line: int | None = None
 
+    def __post_init__(self) -> None:
+        self.path, self.message = valid_text(self.path), valid_text(self.message)
+
+
+def valid_text(name: str) -> str:
+    """A file's name may hold bytes that are no text, which no table can store."""
+    return name.encode(errors="backslashreplace").decode()
+
 
 TABLE_TYPES: Final[dict[str, type[Struct]]] = {
     "requests": Request,

@@ -69,7 +69,7 @@ class Finder:
     def kind(self, found: Found) -> str | None:
         """The name of the file's source, EXPORT, or None if it is neither."""
         try:
-            head = read_head(Path(found.path))
+            head = read_head(found.path)
         except FileNotFoundError:
             return None
         except (OSError, UnreadableError) as error:

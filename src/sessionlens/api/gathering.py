@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import ExitStack, suppress
 from pathlib import Path
+from threading import Thread
 from typing import TYPE_CHECKING
 
 from sessionlens import places
 from sessionlens.api.finding import EXPORT, Finder, Found, unreadable
-from sessionlens.api.parsing import Progress, parse
-from sessionlens.api.worker import Job, as_columns
+from sessionlens.api.parsing import Progress, parser
+from sessionlens.api.worker import Job, as_rows
 from sessionlens.errors import UnreadableError
 from sessionlens.ledger.entries import Entry, file_id
 from sessionlens.ledger.lock import locked
 from sessionlens.ledger.store import Store
+from sessionlens.model import valid_text
 from sessionlens.settings import Settings
 from sessionlens.sources import SOURCES
 from sessionlens.sources.source import Facts
@@ -32,10 +34,11 @@ def usual_places(settings: Settings, sources: Iterable[str]) -> list[Path]:
     return list(dict.fromkeys(path.expanduser().absolute() for path in (*own, *map(Path, settings.folders))))
 
 
-class Gatherer:
-    """One load's search for facts."""
+class Gatherer(ExitStack):
+    """One load's search for facts. The ledger is written while the caller goes on, until it leaves the context."""
 
     def __init__(self, with_items: bool, progress: Progress | None = None) -> None:
+        super().__init__()
         self._with_items = with_items
         self._progress = progress
         self._finder = Finder()
@@ -43,39 +46,41 @@ class Gatherer:
 
     def from_paths(self, paths: Sequence[Path]) -> Tables:
         """Exactly these files and folders. The ledger is neither read nor written."""
-        return self._with_the_rest(self._parse(self._jobs(self._finder.named(paths))))
+        logs = dict(self._finder.named(paths))
+        return self._with_the_rest(self._parse(list(logs), logs.get)[0])
 
     def from_usual(self, folders: Sequence[Path], sources: Sequence[str], use_ledger: bool) -> Tables:
         """The user's own logs, and with the ledger those of these sources that have since been deleted."""
         files = [found for folder in folders for found in self._finder.under(folder)]
         if use_ledger and (files or places.ledger_folder().is_dir()):
-            with locked(places.ledger_folder()) as obstacle:
-                try:
-                    store = Store(places.ledger_folder())
-                except (OSError, UnreadableError) as error:
-                    _log.warning("The ledger was left alone, so deleted logs are not counted: %s.", error)
-                else:
-                    return self._with_the_rest(self._through(store, files, sources, obstacle))
-        return self._with_the_rest(self._parse(self._jobs((found, self._finder.kind(found)) for found in files)))
+            obstacle = self.enter_context(locked(places.ledger_folder()))
+            try:
+                store = Store(places.ledger_folder())
+            except (OSError, UnreadableError) as error:
+                _log.warning("The ledger was left alone, so deleted logs are not counted: %s.", error)
+            else:
+                return self._with_the_rest(self._through(store, files, sources, obstacle))
+        return self._with_the_rest(self._parse(files, self._finder.kind)[0])
 
     def _through(self, store: Store, files: list[Found], sources: Sequence[str], obstacle: str | None) -> Tables:
         """Parse what is new or changed, store it, and take the rest from the ledger."""
-        stored = {entry.path: entry for entry in store.entries.values()}
-        unchanged, changed = set(), []
+        stored = dict(store.entries)
+        present, changed = set(), []
         for found in files:
-            entry = stored.pop(found.path, None)
-            if entry and self._is_current(entry, found):
-                unchanged.add(entry.file_id)
-            elif kind := self._finder.kind(found):
-                changed.append((found, kind))
-            elif entry:
-                unchanged.add(entry.file_id)  # emptied or unreadable for now: what it held still counts
+            if entry := stored.pop(file_id(found.path), None):
+                present.add(entry.file_id)
+            if not (entry and self._is_current(entry, found)):
+                changed.append(found)
         # A file that exists outside today's folders, as under another CLAUDE_CONFIG_DIR, is not history.
         gone = {entry.file_id for entry in stored.values() if entry.source in sources and entry.is_gone}
-        entries = [self._entry(found, kind) for found, kind in changed if kind != EXPORT]
-        fresh = self._parse(self._jobs(changed))
+        fresh, entries = self._parse(changed, self._finder.kind)
+        # A file that is emptied or unreadable for now gets no new entry, so what it held still counts.
+        unchanged = present - {entry.file_id for entry in entries}
         if entries:
-            fresh = _stored(store, entries, fresh, obstacle)
+            fresh = store.with_earlier_rows(entries, fresh)
+            writer = Thread(target=_write, args=(store, entries, fresh, obstacle))
+            writer.start()
+            self.callback(writer.join)
         return fresh.concat([fresh, store.tables(unchanged), store.history(gone)])
 
     def _is_current(self, entry: Entry, found: Found) -> bool:
@@ -86,25 +91,24 @@ class Gatherer:
             and entry.signature == _signature(found, entry.source)
         )
 
-    def _entry(self, found: Found, source: str) -> Entry:
-        version = SOURCES[source].parser_version
-        return Entry(file_id(found.path), found.path, source, version, _signature(found, source), self._with_items)
-
-    def _jobs(self, logs: Iterable[tuple[Found, str | None]]) -> list[Job]:
-        jobs = []
-        for found, kind in logs:
-            if kind == EXPORT:
-                self._exports.append(found.path)
-            elif kind:
-                jobs.append(Job(found.path, kind, found.size, file_id(found.path)))
-        return jobs
-
-    def _parse(self, jobs: list[Job]) -> Tables:
-        return parse(jobs, self._with_items, self._progress)
+    def _parse(self, files: list[Found], kind_of: Callable[[Found], str | None]) -> tuple[Tables, list[Entry]]:
+        """The facts of the logs among these files, and what the ledger should remember of each. Exports are put by."""
+        jobs, entries = [], []
+        with parser(sum(found.size for found in files), self._with_items, self._progress) as started:
+            for found in files:
+                if (kind := kind_of(found)) == EXPORT:
+                    self._exports.append(found.path)
+                elif kind:
+                    number, version = file_id(found.path), SOURCES[kind].parser_version
+                    jobs.append(Job(found.path, kind, found.size, number))
+                    signature = _signature(found, kind)
+                    entries.append(Entry(number, valid_text(found.path), kind, version, signature, self._with_items))
+            return started.parse(jobs), entries
 
     def _with_the_rest(self, parsed: Tables) -> Tables:
         """Add the exports that were found, and the problems met in finding files."""
         from sessionlens.ledger.export import read_export
+        from sessionlens.ledger.tables import Tables, frame_of
 
         parts, problems = [parsed], self._finder.problems
         for path in self._exports:
@@ -112,27 +116,12 @@ class Gatherer:
                 parts.append(read_export(Path(path), file_id(path)))
             except (OSError, UnreadableError) as error:
                 problems.append(unreadable(path, error))
-        if problems:
-            parts.append(parsed.from_columns(as_columns([(Job("", "", 0, 0), Facts(problems=problems))])))
-        return parsed.concat(parts)
+        if rows := list(as_rows([(Job("", "", 0, 0), Facts(problems=problems))])):
+            parts.append(Tables.of_parts([frame_of(*some) for some in rows]))
+        return Tables.concat(parts)
 
 
-def _stored(store: Store, entries: list[Entry], fresh: Tables, obstacle: str | None) -> Tables:
-    """Store fresh rows with what is kept of their files' earlier ones, and return both."""
-    import polars as pl
-
-    from sessionlens.ledger.retention import merged
-
-    earlier = {entry.file_id: old for entry in entries if (old := store.entries.get(entry.file_id))}
-    if earlier:
-        versions = {entry.file_id: entry.parser_version for entry in entries}
-        reparsed = [number for number, old in earlier.items() if old.parser_version != versions[number]]
-        fresh = merged(store.tables(earlier), fresh, reparsed)
-    fresh = fresh.materialised()
-    failed = set(fresh.problems.filter(pl.col("kind") == "unreadable").collect()["file_id"])
-    for entry in entries:
-        if entry.file_id in failed:
-            entry.signature = ""
+def _write(store: Store, entries: list[Entry], fresh: Tables, obstacle: str | None) -> None:
     try:
         if not obstacle:
             store.write(entries, fresh)
@@ -146,7 +135,6 @@ def _stored(store: Store, entries: list[Entry], fresh: Tables, obstacle: str | N
             "outlives deleted logs. See `sessionlens history`; --no-ledger turns it off.",
             store.folder,
         )
-    return fresh
 
 
 def _signature(found: Found, source: str) -> str:

@@ -38,7 +38,8 @@ def forget(since: str | None, until: str | None, projects: Sequence[str], confir
     if not (count or is_everything) or not confirm(count):
         return 0
     # The status line's readings move into the ledger first, to be forgotten or kept by the same rule.
-    Gatherer(with_items=False).from_usual([places.readings_file()], (), use_ledger=not is_everything)
+    with Gatherer(with_items=False) as gatherer:
+        gatherer.from_usual([places.readings_file()], (), use_ledger=not is_everything)
     with _opened(to_write=True) as store:
         if is_everything:
             store.erase()

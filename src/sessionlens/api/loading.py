@@ -64,18 +64,18 @@ def load(
     if unknown := settings.billing.keys() - SOURCES.keys():
         raise UsageError(f"In {places.settings_file()}, `billing` names {min(unknown)!r}. {_known_sources()}")
     files, session_ids = _split(paths)
-    gatherer = Gatherer(content, progress)
     searched = files or usual_places(settings, sources)
-    if files:
-        candidates = gatherer.from_paths(files)
-    else:
-        candidates = gatherer.from_usual(searched, sources, use_ledger=ledger and settings.ledger)
+    with Gatherer(content, progress) as gatherer:
+        if files:
+            candidates = gatherer.from_paths(files)
+        else:
+            candidates = gatherer.from_usual(searched, sources, use_ledger=ledger and settings.ledger)
 
-    # Only now, so that the workers start before polars is imported.
-    from sessionlens.api.billing import bill_of
-    from sessionlens.api.logs import Logs
+        # Only now, so that the workers start before polars is imported.
+        from sessionlens.api.billing import bill_of
+        from sessionlens.api.logs import Logs
 
-    bill = bill_of(candidates, settings, timezone, redact)
+        bill = bill_of(candidates, settings, timezone, redact)
     logs = Logs(bill).where(session=session_ids, since=since, until=until, project=project, model=model, source=source)
     if bill.everything.is_empty():
         raise NoLogsError(_nothing_found(searched, bool(files), bill.problems.select("path", "message").rows()))

@@ -4,9 +4,11 @@ import gc
 import pickle
 import sys
 from collections.abc import Iterator, Sequence
+from itertools import chain, repeat
 from pathlib import Path
 from typing import NamedTuple
 
+import msgspec
 from msgspec.structs import astuple
 
 from sessionlens.api.finding import unreadable
@@ -15,7 +17,7 @@ from sessionlens.model import TABLE_TYPES, Problem
 from sessionlens.sources import SOURCES
 from sessionlens.sources.source import Facts
 
-_BATCH_BYTES = 96 << 20
+_ROWS_AT_A_TIME = 20_000
 
 
 class Job(NamedTuple):
@@ -25,8 +27,8 @@ class Job(NamedTuple):
     file_id: int
 
 
-Columns = dict[str, dict[str, Sequence[object] | object]]
-"""By table and column: a tuple of values, or the one value that all rows share."""
+Rows = tuple[str, dict[str, object]]
+"""Some rows of a table, by column: a sequence of values, or the one value that all of them share."""
 
 
 def read_facts(job: Job, with_items: bool) -> Facts:
@@ -42,41 +44,42 @@ def read_facts(job: Job, with_items: bool) -> Facts:
         return Facts(problems=[Problem(job.path, "unreadable", message)])
 
 
-def as_columns(parsed: Sequence[tuple[Job, Facts]]) -> Columns:
-    columns: Columns = {}
+def as_rows(parsed: Sequence[tuple[Job, Facts]]) -> Iterator[Rows]:
+    """Empty the facts into columns, a slice at a time, so that a huge file's rows are never held twice."""
     for table, struct in TABLE_TYPES.items():
-        jobs = [job for job, facts in parsed for _ in getattr(facts, table)]
-        if jobs:
-            values = zip(*[astuple(row) for _, facts in parsed for row in getattr(facts, table)], strict=True)
-            by_name = dict(zip(struct.__struct_fields__, values, strict=True))
-            by_name["source"] = tuple([job.source for job in jobs])
-            columns[table] = {name: _shortened(column) for name, column in by_name.items()}
-            columns[table]["file_id"] = tuple([job.file_id for job in jobs])
-    return columns
+        owners = [(job, getattr(facts, table)) for job, facts in parsed]
+        rows = list(chain.from_iterable(own for _, own in owners))
+        origins = {
+            "source": list(chain.from_iterable(repeat(job.source, len(own)) for job, own in owners)),
+            "file_id": list(chain.from_iterable(repeat(job.file_id, len(own)) for job, own in owners)),
+        }
+        for _, own in owners:
+            own.clear()
+        for start in range(0, len(rows), _ROWS_AT_A_TIME):
+            part = slice(start, start + _ROWS_AT_A_TIME)
+            columns = zip(struct.__struct_fields__, zip(*map(astuple, rows[part]), strict=True), strict=True)
+            by_name = {name: _shortened(values) for name, values in (*columns, ("source", origins["source"][part]))}
+            rows[part] = repeat(None, len(origins["file_id"][part]))
+            yield table, {**by_name, "file_id": origins["file_id"][part]}
 
 
-def _shortened(column: tuple[object, ...]) -> object:
+def _shortened(column: Sequence[object]) -> object:
     first = column[0]
-    return first if first == column[-1] and column.count(first) == len(column) else column
+    return first if first == column[-1] == column[len(column) // 2] and column.count(first) == len(column) else column
 
 
-def batches(jobs: Sequence[Job], with_items: bool) -> Iterator[tuple[int, Columns]]:
-    """The facts of the jobs in order, a few files at a time, each time with the number of files done."""
-    parsed: list[tuple[Job, Facts]] = []
-    size = 0
-    for job in jobs:
-        parsed.append((job, read_facts(job, with_items)))
-        size += job.size
-        if size >= _BATCH_BYTES or job is jobs[-1]:
-            yield len(parsed), as_columns(parsed)
-            parsed, size = [], 0
+def parsed_rows(jobs: Sequence[Job], with_items: bool) -> Iterator[Rows]:
+    return as_rows([(job, read_facts(job, with_items)) for job in jobs])
 
 
 def main() -> None:
+    """Answer each list of jobs with its rows and then None, until the parent ends this process."""
     gc.disable()  # parsing makes millions of objects and no cycles
-    jobs, with_items = pickle.load(sys.stdin.buffer)
-    for batch in batches([Job(*job) for job in jobs], with_items):
-        sys.stdout.buffer.write(pickle.dumps(batch, pickle.HIGHEST_PROTOCOL))
+    while True:
+        jobs, with_items = pickle.load(sys.stdin.buffer)
+        for rows in parsed_rows([Job(*job) for job in jobs], with_items):
+            pickle.dump(msgspec.msgpack.encode(rows), sys.stdout.buffer)
+        pickle.dump(None, sys.stdout.buffer)
         sys.stdout.buffer.flush()
 
 

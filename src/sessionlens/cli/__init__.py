@@ -23,6 +23,7 @@ def main_and_exit() -> None:
     gc.disable()
     # polars' streaming engine adds up in another order on each run, and costs more than it saves on tables this small.
     os.environ.setdefault("POLARS_ENGINE_AFFINITY", "in-memory")
+    os.environ.setdefault("POLARS_THP", "1")  # huge pages: a short run spends much of its time on page faults
     code = main()
     for stream in (sys.stdout, sys.stderr):
         try:  # noqa: SIM105 - the status line has no time to import contextlib

@@ -13,6 +13,8 @@ from sessionlens.ledger.tables import Tables
 
 FORMAT_VERSION = 1
 _METADATA_KEY = "sessionlens"
+_ROW_GROUP = 40_000
+"""Small, so that reading one table decodes little of the next."""
 
 
 class NewerFormatError(UnreadableError):
@@ -52,6 +54,7 @@ def encode(frames: dict[str, pl.DataFrame], kind: Literal["ledger", "export"], a
         content,
         compression="lz4" if kind == "ledger" else "zstd",
         statistics=False,
+        row_group_size=_ROW_GROUP,
         metadata={_METADATA_KEY: msgspec.json.encode(manifest).decode()},
     )
     return content.getvalue()

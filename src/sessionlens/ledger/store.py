@@ -90,6 +90,16 @@ class Store:
         tables = self.tables(file_ids)
         return tables._replace(requests=tables.requests.with_columns(is_history=True), problems=tables.problems.clear())
 
+    def with_earlier_rows(self, entries: Sequence[Entry], fresh: Tables) -> Tables:
+        """Freshly parsed rows, with what is kept of their files' earlier ones."""
+        from sessionlens.ledger.retention import merged
+
+        earlier = [(entry, old) for entry in entries if (old := self.entries.get(entry.file_id))]
+        if not earlier:
+            return fresh
+        reparsed = [entry.file_id for entry, old in earlier if old.parser_version != entry.parser_version]
+        return merged(self.tables({entry.file_id for entry, _ in earlier}), fresh, reparsed).materialised()
+
     def write(self, entries: Sequence[Entry], tables: Tables, replace_all: bool = False) -> None:
         """Store these files' rows in place of their earlier ones, or of everything. Raises `OSError`."""
         import polars as pl
@@ -97,6 +107,10 @@ class Store:
         from sessionlens.ledger import parquet
         from sessionlens.ledger.tables import Tables, without_default_columns
 
+        failed = set(tables.problems.filter(pl.col("kind") == "unreadable").collect()["file_id"])
+        for entry in entries:
+            if entry.file_id in failed:
+                entry.signature = ""
         absorbed = self._parts if replace_all else self._worth_absorbing(len(entries))
         replaced = {entry.file_id for entry in entries}
         current = () if replace_all else (entry for part in absorbed for entry in self._current(part))

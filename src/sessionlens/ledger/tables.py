@@ -53,12 +53,13 @@ class Tables(NamedTuple):
         return cls(*(completed(table, frames.get(table)) for table in cls._fields))
 
     @classmethod
-    def from_columns(cls, columns: Mapping[str, Mapping[str, object]]) -> "Tables":
-        """From plain columns by table and name, each a tuple of values or the one value that all rows share."""
-        return cls.of({table: _frame(SCHEMAS[table], by_name) for table, by_name in columns.items()})
+    def of_parts(cls, parts: Sequence[tuple[str, pl.DataFrame]]) -> "Tables":
+        """From whole rows in any number of frames, each with the name of its table."""
+        by_table = {table: [frame for own, frame in parts if own == table] for table in cls._fields}
+        return cls.of({table: pl.concat(frames) for table, frames in by_table.items() if frames})
 
     @classmethod
-    def from_request_frame(cls, requests: pl.DataFrame, source: str, file_id: int) -> "Tables":
+    def of_request_frame(cls, requests: pl.DataFrame, source: str, file_id: int) -> "Tables":
         return cls.of({"requests": requests.with_columns(source=pl.lit(source), file_id=pl.lit(file_id, pl.Int64))})
 
     @classmethod
@@ -99,16 +100,16 @@ def without_default_columns(table: str, frame: pl.DataFrame) -> pl.DataFrame:
     return frame.drop(column.name for column in is_default if column.item())
 
 
-def _frame(schema: Mapping[str, pl.DataType], columns: Mapping[str, object]) -> pl.DataFrame:
-    series = [
-        _series(name, values if isinstance(values, tuple) else [values], schema[name])
-        for name, values in columns.items()
-    ]
-    height = max(map(len, series))
-    return pl.DataFrame([column if len(column) == height else column.new_from_index(0, height) for column in series])
+def frame_of(table: str, columns: Mapping[str, object]) -> tuple[str, pl.DataFrame]:
+    """Whole rows of a table from plain columns, each a sequence or the one value that all rows share."""
+    schema = SCHEMAS[table]
+    height = max(len(values) for values in columns.values() if isinstance(values, tuple | list))
+    return table, pl.DataFrame([_series(name, columns[name], dtype, height) for name, dtype in schema.items()])
 
 
-def _series(name: str, values: Sequence[object], dtype: pl.DataType) -> pl.Series:
+def _series(name: str, values: object, dtype: pl.DataType, height: int) -> pl.Series:
+    if not isinstance(values, tuple | list):
+        return _series(name, [values], dtype, 1).new_from_index(0, height)
     if dtype == TIME:
         return (pl.Series(name, values, pl.Float64) * 1e6).round().cast(pl.Int64).cast(TIME)
     return pl.Series(name, values, dtype)

@@ -1,5 +1,6 @@
 """One miss, with everything that a cause may be told from."""
 
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 from msgspec import Struct
@@ -20,7 +21,7 @@ class Finding(NamedTuple):
     evidence: str
 
 
-class Miss(Struct):
+class Miss(Struct, dict=True):
     """Before `events`, the fields are columns of the request table."""
 
     request_id: str
@@ -70,7 +71,7 @@ class Miss(Struct):
             return None
         return ", ".join(details[:2]) + (f" and {len(details) - 2} more" if len(details) > 2 else "")
 
-    @property
+    @cached_property
     def proven_layer(self) -> str | None:
         """The first layer that changed, by the logged requests or the API's own diagnosis."""
         if "logged_mcp" in self.events or "logged_tools" in self.events:
@@ -79,7 +80,7 @@ class Miss(Struct):
             return "system"
         return self.detail("api_label") or ("messages" if "logged_history" in self.events else None)
 
-    @property
+    @cached_property
     def inferred_layer(self) -> Layer | None:
         """The first layer that changed, by how much was still read. None where the counts cannot tell.
 

@@ -92,8 +92,8 @@ def _previous_rows(rows: pl.DataFrame) -> pl.Series:
     )
     if forks.is_empty():
         return previous
-    parents = rows.filter(pl.col("role") == "conversation").select(
-        "time", forked_from="thread_id", total_before="running_tokens", parent="row"
+    parents = rows.select("time", "role", forked_from="thread_id", total_before="running_tokens", parent="row").filter(
+        pl.col("forked_from").is_in(forks["forked_from"].unique().implode()), pl.col("role") == "conversation"
     )
     # A fork whose total continues its parent's shows where it branched off. Any other is taken from the tip.
     exact = forks.with_columns(

@@ -34,7 +34,7 @@ _PATH_STEP = re.compile(r"\.(\w+)|\[(\d+)\]")
 _ESSENTIAL_FIELD = re.compile(r"tokens$|Tokens$|usage$|^timestamp$")
 
 
-def read_head(path: Path) -> bytes:
+def read_head(path: Path | str) -> bytes:
     """The opening bytes of a file, decompressed if need be, without the NULs that a crash can leave before them."""
     for block in _blocks(path, HEAD_BYTES):
         if head := block.lstrip(b"\0"):
@@ -144,8 +144,8 @@ def _drop_field(value: Any, message: str) -> bool:
     return True
 
 
-def _blocks(path: Path, size: int) -> Iterator[bytes]:
-    with path.open("rb", buffering=0) as file:
+def _blocks(path: Path | str, size: int) -> Iterator[bytes]:
+    with open(path, "rb", buffering=0) as file:  # noqa: PTH123 - a Path for each of many files is slow
         block = file.read(size)
         if block.startswith(_ZSTD_MAGIC):
             file.seek(0)
