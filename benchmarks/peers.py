@@ -61,7 +61,7 @@ def compare(options: argparse.Namespace, home: Path, scratch: Path) -> bool:
         race("claude-code, one log has grown", after_growth(daily("claude-code"), home, scratch), "aiburn", aiburn)
     if options.kvleak:
         kvleak = Command([options.kvleak, "audit", "--json", "--path", home / ".claude" / "projects"], env)
-        race("overview, first run", first_run("report"), "kvleak audit", kvleak)
+        race("overview, first run", first_run("report", "--source", "claude-code"), "kvleak audit", kvleak)
     session = min(transcripts(home), key=lambda path: abs(path.stat().st_size - 4e6))
     imports = Command([sys.executable, "-c", "import polars, typer"], env)
     race(
@@ -74,7 +74,7 @@ def compare(options: argparse.Namespace, home: Path, scratch: Path) -> bool:
     race("statusline", status, "python -c pass", Command([sys.executable, "-c", "pass"], env))
     for job, command in (
         ("claude-code, first run", daily("claude-code")),
-        ("overview, first run", first_run("report")),
+        ("overview, first run", first_run("report", "--source", "claude-code")),
     ):
         print(f"{job:32} {command.peak_megabytes():6.0f} MB at the peak, all processes together")
     return all(agreements)

@@ -49,18 +49,16 @@ def as_rows(parsed: Sequence[tuple[Job, Facts]]) -> Iterator[Rows]:
     for table, struct in TABLE_TYPES.items():
         owners = [(job, getattr(facts, table)) for job, facts in parsed]
         rows = list(chain.from_iterable(own for _, own in owners))
-        origins = {
-            "source": list(chain.from_iterable(repeat(job.source, len(own)) for job, own in owners)),
-            "file_id": list(chain.from_iterable(repeat(job.file_id, len(own)) for job, own in owners)),
-        }
+        sources = list(chain.from_iterable(repeat(job.source, len(own)) for job, own in owners))
+        file_ids = list(chain.from_iterable(repeat(job.file_id, len(own)) for job, own in owners))
         for _, own in owners:
             own.clear()
         for start in range(0, len(rows), _ROWS_AT_A_TIME):
             part = slice(start, start + _ROWS_AT_A_TIME)
             columns = zip(struct.__struct_fields__, zip(*map(astuple, rows[part]), strict=True), strict=True)
-            by_name = {name: _shortened(values) for name, values in (*columns, ("source", origins["source"][part]))}
-            rows[part] = repeat(None, len(origins["file_id"][part]))
-            yield table, {**by_name, "file_id": origins["file_id"][part]}
+            by_name = {name: _shortened(values) for name, values in columns}
+            rows[part] = repeat(None, len(file_ids[part]))
+            yield table, {**by_name, "source": _shortened(sources[part]), "file_id": file_ids[part]}
 
 
 def _shortened(column: Sequence[object]) -> object:

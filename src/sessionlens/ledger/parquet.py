@@ -48,12 +48,14 @@ def encode(frames: dict[str, pl.DataFrame], kind: Literal["ledger", "export"], a
         extents[table] = Extent(offset, frame.height, frame.columns)
         offset += frame.height
     manifest = Manifest(FORMAT_VERSION, kind, extents, msgspec.Raw(msgspec.json.encode(about)))
-    stacked = pl.concat((frame.with_columns(table=pl.lit(table)) for table, frame in frames.items()), how="diagonal")
+    stacked = pl.concat((frame.lazy().with_columns(table=pl.lit(table)) for table, frame in frames.items()), how="diagonal")
     content = io.BytesIO()
-    stacked.write_parquet(
+    # Streamed, because each table is padded with the columns of all the others.
+    stacked.sink_parquet(
         content,
         compression="lz4" if kind == "ledger" else "zstd",
         statistics=False,
+        engine="streaming",
         row_group_size=_ROW_GROUP,
         metadata={_METADATA_KEY: msgspec.json.encode(manifest).decode()},
     )
@@ -77,9 +79,13 @@ def read_manifest(content: bytes) -> Manifest:
 def decode(content: bytes, manifest: Manifest) -> Tables:
     """The tables of a file. Columns that a later release added to `model` take their defaults."""
     stacked = pl.scan_parquet(io.BytesIO(content))
-    return Tables.of(
-        {table: stacked.slice(at.offset, at.length).select(at.columns) for table, at in manifest.tables.items()}
-    )
+
+    def table(at: Extent) -> pl.LazyFrame:
+        # Deferred, or polars would serve queries on two tables from one scan of the whole file.
+        rows = stacked.slice(at.offset, at.length).select(at.columns)
+        return pl.defer(lambda: rows.collect(), schema=rows.collect_schema())
+
+    return Tables.of({name: table(at) for name, at in manifest.tables.items() if at.length})
 
 
 def write_whole(path: Path, content: bytes, mode: int = 0o666) -> None:

@@ -32,7 +32,7 @@ def reconcile(candidates: Tables, billing: Mapping[str, str]) -> Tables:
             billing=pl.when(pl.col("billing") == "unknown").then(assumed).otherwise("billing")
         )
     requests = linked(requests)
-    kept = requests.lazy().select("request_id", "file_id")
+    kept = requests.select("request_id", "file_id").lazy()
     return Tables(
         requests=requests.lazy(),
         events=candidates.events.join(kept, on=["request_id", "file_id"], how="semi", maintain_order="left"),
@@ -52,7 +52,7 @@ def _with_subscriptions(requests: pl.DataFrame, readings: pl.LazyFrame) -> pl.Da
 
 def _fullest_items(items: pl.LazyFrame, candidate_ids: pl.Series) -> pl.LazyFrame:
     """Each request's items from the file that shows most of them, which need not be the file of its kept record."""
-    repeated = candidate_ids.to_frame().lazy().filter(pl.col("request_id").is_duplicated())
+    repeated = candidate_ids.to_frame().lazy().filter(pl.col("request_id").hash().is_duplicated())
     poorer = (
         items.join(repeated, on="request_id", how="semi")
         .group_by("request_id", "file_id")

@@ -13,6 +13,8 @@ def is_plausible(time: str) -> pl.Expr:
 
 def dated(requests: pl.DataFrame) -> tuple[pl.DataFrame, pl.LazyFrame]:
     """The requests that can be placed in time, and so priced, and a problem for each session that has others."""
+    if requests.select((is_plausible("time") & is_plausible("start")).all()).item():
+        return requests, pl.LazyFrame()
     start = pl.when(is_plausible("start")).then("start").otherwise("time")
     undated = requests.lazy().filter(~is_plausible("time"))
     problems = (
