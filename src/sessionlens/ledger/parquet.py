@@ -48,7 +48,9 @@ def encode(frames: dict[str, pl.DataFrame], kind: Literal["ledger", "export"], a
         extents[table] = Extent(offset, frame.height, frame.columns)
         offset += frame.height
     manifest = Manifest(FORMAT_VERSION, kind, extents, msgspec.Raw(msgspec.json.encode(about)))
-    stacked = pl.concat((frame.lazy().with_columns(table=pl.lit(table)) for table, frame in frames.items()), how="diagonal")
+    stacked = pl.concat(
+        (frame.lazy().with_columns(table=pl.lit(table)) for table, frame in frames.items()), how="diagonal"
+    )
     content = io.BytesIO()
     # Streamed, because each table is padded with the columns of all the others.
     stacked.sink_parquet(

@@ -103,13 +103,16 @@ def without_default_columns(table: str, frame: pl.DataFrame) -> pl.DataFrame:
 def frame_of(table: str, columns: Mapping[str, object]) -> tuple[str, pl.DataFrame]:
     """Whole rows of a table from plain columns, each a sequence or the one value that all rows share."""
     schema = SCHEMAS[table]
-    height = max(len(values) for values in columns.values() if isinstance(values, tuple | list))
-    return table, pl.DataFrame([_series(name, columns[name], dtype, height) for name, dtype in schema.items()])
+    varying = [
+        _series(name, values, schema[name]) for name, values in columns.items() if isinstance(values, tuple | list)
+    ]
+    frame = pl.DataFrame(varying)
+    # A literal column takes no memory for as long as nothing changes it.
+    shared = (_series(name, [value], schema[name]) for name, value in columns.items() if name not in frame)
+    return table, frame.with_columns(pl.lit(one).first() for one in shared).select(*schema)
 
 
-def _series(name: str, values: object, dtype: pl.DataType, height: int) -> pl.Series:
-    if not isinstance(values, tuple | list):
-        return _series(name, [values], dtype, 1).new_from_index(0, height)
+def _series(name: str, values: Sequence[object], dtype: pl.DataType) -> pl.Series:
     if dtype == TIME:
-        return (pl.Series(name, values, pl.Float64) * 1e6).round().cast(pl.Int64).cast(TIME)
+        return (pl.Series(name, values, pl.Float64) * 1e6).round().cast(pl.Int64, strict=False).cast(TIME)
     return pl.Series(name, values, dtype)
