@@ -9,6 +9,7 @@ from sessionlens.analysis.usage import known_sum, share
 from sessionlens.misses.causes import CAUSES, remedy
 from sessionlens.model import FIVE_MINUTES, MAIN_AGENT, ONE_HOUR
 from sessionlens.reconcile.links import WRITE_LIFETIME
+from sessionlens.sources import SOURCES
 
 _MISS_COLUMNS = (
     *("source", "session_id", "thread_id", "request_id", "time", "project", "agent", "model"),
@@ -17,18 +18,30 @@ _MISS_COLUMNS = (
 )
 IS_MISS = pl.col("cause").is_not_null()
 CAUSE_LABEL = pl.col("cause").replace({name: cause.label for name, cause in CAUSES.items()}).alias("label")
+IS_GUESS = (pl.col("confidence") == "possible") & (pl.col("cause") != "unexplained")
+HEDGED_LABEL = pl.when(IS_GUESS).then(CAUSE_LABEL + "?").otherwise(CAUSE_LABEL).alias("label")
+"""The label of one miss, which shows when its cause is inferred from the counts alone."""
+_AN_HOUR_WOULD_DO = (pl.col("cause") == "ttl_expired") & (pl.col("idle_seconds") <= ONE_HOUR)
+_TRY_AN_HOUR = " The one-hour cache would have lasted: `sessionlens whatif --{}ttl 1h` shows whether it pays."
 
 
 def miss_table(bill: Bill) -> pl.DataFrame:
     """One row for each miss, in order of time."""
-    misses = bill.requests.filter(IS_MISS).select(_MISS_COLUMNS)
+    misses = bill.requests.filter(IS_MISS)
     pairs = misses.select("cause", "source").unique()
     remedies = pairs.with_columns(remedy=pl.Series([remedy(*pair) for pair in pairs.iter_rows()], dtype=pl.String))
-    return misses.join(remedies, on=["cause", "source"], maintain_order="left")
+    with_setting = [name for name, source in SOURCES.items() if "cache-lifetime" in source.playbook.actions]
+    can_lengthen = (
+        _AN_HOUR_WOULD_DO & pl.col("lifetime_seconds").eq(FIVE_MINUTES) & pl.col("source").is_in(with_setting)
+    )
+    whose = pl.when(pl.col("agent") == MAIN_AGENT).then(pl.lit("")).otherwise(pl.lit("subagent-"))
+    hint = pl.when(can_lengthen).then(pl.format(_TRY_AN_HOUR, whose)).otherwise(pl.lit(""))
+    joined = misses.join(remedies, on=["cause", "source"], maintain_order="left")
+    return joined.select(*_MISS_COLUMNS, remedy=pl.col("remedy") + hint)
 
 
 def by_cause(bill: Bill) -> pl.DataFrame:
-    """The causes, the costliest first. A cause's remedy is that of the agent on which it cost most."""
+    """The causes, the costliest first. A cause's remedy is that of its costliest miss."""
     return (
         miss_table(bill)
         .group_by("cause")
@@ -62,12 +75,11 @@ def lifetime_drop(bill: Bill) -> LifetimeDrop | None:
     drops = main.filter("is_drop").select("session_id", "time").collect()
     if drops.is_empty():
         return None
-    would_have_survived = (pl.col("cause") == "ttl_expired") & (pl.col("idle_seconds") <= ONE_HOUR)
-    rewritten = pl.when(would_have_survived).then("lost_tokens").otherwise(0)
+    rewritten = pl.when(_AN_HOUR_WOULD_DO).then("lost_tokens").otherwise(0)
     written = (pl.col("cache_write_tokens") - pl.col("cache_write_1h_tokens") - rewritten).clip(0)
     since_drop = main.filter(pl.col("is_drop").cum_max().over("thread_id")).select(
-        expiries=would_have_survived.sum(),
-        expiries_usd=pl.col("excess_usd").filter(would_have_survived).sum(),
+        expiries=_AN_HOUR_WOULD_DO.sum(),
+        expiries_usd=pl.col("excess_usd").filter(_AN_HOUR_WOULD_DO).sum(),
         cheaper_writes_usd=(written * (pl.col("cache_write_1h_rate") - pl.col("cache_write_rate"))).sum(),
     )
     return LifetimeDrop(drops, *since_drop.collect().row(0))

@@ -20,7 +20,7 @@ def resolve_zone(name: str | None) -> str:
     """The IANA name of a zone that the user chose, or of this machine's."""
     if name is None:
         try:
-            return tzlocal.get_localzone_name() or "UTC"
+            return (tzlocal.get_localzone_name() or "UTC").replace("Etc/UTC", "UTC")
         except (LookupError, ValueError, OSError):
             return "UTC"
     known = {zone.lower(): zone for zone in available_timezones()} if name != "UTC" else {"utc": "UTC"}
@@ -41,7 +41,7 @@ def parse_day(value: str | date, timezone: str) -> date:
     """2026-08-03, 20260803, today, yesterday, or 7d or 2w: the first of that many days, today being the last."""
     if isinstance(value, date):
         return value.date() if isinstance(value, datetime) else value
-    text = value.strip().lower()
+    text = str(value).strip().lower()
     text = {"today": "1d", "yesterday": "2d"}.get(text, text)
     if (relative := _RELATIVE.fullmatch(text)) and int(relative[1]):
         return today(timezone) - timedelta(days=int(relative[1]) * (7 if relative[2] == "w" else 1) - 1)

@@ -56,6 +56,8 @@ class ClientTotal(NamedTuple):
     """The part of `logged_usd` that a fork's parent spent, and that the client carries over."""
     unlogged_models: list[str]
     """Models that the client paid for, and that no logged request used."""
+    has_unpriced: bool
+    """Then `logged_usd` is incomplete, and the gap says nothing about unlogged calls."""
 
 
 def client_total(bill: Bill, session_id: str) -> ClientTotal | None:
@@ -63,16 +65,18 @@ def client_total(bill: Bill, session_id: str) -> ClientTotal | None:
     if facts.is_empty():
         return None
     own = bill.everything.filter(pl.col("session_id") == session_id)
-    inherited, fork = 0.0, own
+    inherited, fork, has_unpriced = 0.0, own, own["cost_usd"].has_nulls()
     visited = {session_id}
     while not (parent := _fork_point(bill, fork)).is_empty() and parent["session_id"][0] not in visited:
         visited.add(parent["session_id"][0])
         is_earlier = (pl.col("session_id") == parent["session_id"][0]) & (pl.col("time") <= parent["time"][0])
         fork = bill.everything.filter(is_earlier)
         inherited += float(fork["cost_usd"].sum())
+        has_unpriced |= fork["cost_usd"].has_nulls()
     used = {bill.prices.spelling(model).name for model in own["model"].drop_nulls().unique()}
     unlogged = [model for model in facts["client_models"][0].split() if bill.prices.spelling(model).name not in used]
-    return ClientTotal(facts["client_total_usd"][0], float(own["cost_usd"].sum()) + inherited, inherited, unlogged)
+    logged = float(own["cost_usd"].sum()) + inherited
+    return ClientTotal(facts["client_total_usd"][0], logged, inherited, unlogged, has_unpriced)
 
 
 def _fork_point(bill: Bill, session: pl.DataFrame) -> pl.DataFrame:

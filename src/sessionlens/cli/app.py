@@ -63,7 +63,8 @@ def build_app(names: tuple[str, ...] | list[str]) -> typer.Typer:
         if isinstance(command, typer.Typer):
             app.add_typer(command, name=name)
         else:
-            app.command(name)(with_option_groups(command))
+            # Left to itself, the list of commands cuts a summary short rather than wrap it.
+            app.command(name, short_help=command.__doc__.splitlines()[0])(with_option_groups(command))
     return app
 
 

@@ -6,7 +6,9 @@ Each format is a module with a `write` function, imported on first use so that n
 from __future__ import annotations
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Final, Literal
+from typing import TYPE_CHECKING, Final, Literal, get_args
+
+from sessionlens.errors import UsageError
 
 if TYPE_CHECKING:
     from sessionlens.reports.document import Document
@@ -27,6 +29,8 @@ FORMAT_BY_SUFFIX: Final[dict[str, Format]] = {
 
 def render(document: Document, format: Format, *, width: int = 80, colour: bool = False) -> bytes:
     """The content of a file in that format, in UTF-8 unless it is Parquet. `width` and `colour` apply to text."""
+    if format not in get_args(Format):
+        raise UsageError(f"{format!r} is not a format. Use one of: {', '.join(get_args(Format))}.")
     options = {"width": width, "colour": colour} if format == "text" else {}
     content: bytes = import_module(f"{__name__}.{format}").write(document, **options)
     return content

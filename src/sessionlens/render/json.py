@@ -46,4 +46,6 @@ def _convert(value: object) -> object:
             return value.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
         case date():
             return value.isoformat()
+        case _ if callable(value):
+            return value()
     raise TypeError(f"{type(value).__name__} has no JSON form")

@@ -14,13 +14,26 @@ from sessionlens.reports.document import Block, Document, Headline, Notes, Parag
 
 _DOLLARS: Final = re.compile(r"\$[\d,]*\d(?:\.\d+)?")
 _FEWEST_BARS: Final = 30
+_BETWEEN_FACTS: Final = " · "
 
 
 def write(document: Document, *, width: int, colour: bool) -> bytes:
     terminal = Terminal(width, colour)
-    heading = [*_prose(document.title, terminal, "bold"), *_prose(document.subtitle, terminal, "dim")]
-    parts = [heading, *(list(_block(block, terminal)) for block in document.blocks)]
-    return ("\n\n".join("\n".join(lines) for lines in parts if lines) + "\n").encode()
+    lines = [*_prose(document.title, terminal, "bold"), *_prose(document.subtitle, terminal, "dim")]
+    previous = None
+    for block in document.blocks:
+        if own := list(_block(block, terminal)):
+            lines += own if _continues(previous, block) or not lines else ["", *own]
+            previous = block
+    return ("\n".join(lines) + "\n").encode()
+
+
+def _continues(previous: Block | None, block: Block) -> bool:
+    """Whether a block needs no blank line before it: a report should fit a screen."""
+    match previous, block:
+        case (Headline(), Sparkline()) | (Steps(), Paragraph(title=None, is_warning=False)):
+            return True
+    return False
 
 
 def _block(block: Block, terminal: Terminal) -> Iterator[str]:
@@ -45,8 +58,20 @@ def _block(block: Block, terminal: Terminal) -> Iterator[str]:
 
 
 def _prose(text: str | None, terminal: Terminal, style: str = "none", indent: int = 0) -> list[str]:
-    lines = terminal.wrap(plain(text), terminal.width - indent) if text else []
+    width = terminal.width - indent
+    lines = [line for run in _runs(plain(text), width) for line in terminal.wrap(run, width)] if text else []
     return [" " * indent + terminal.paint(line, style) for line in lines]
+
+
+def _runs(text: str, width: int) -> list[str]:
+    """A list of facts, such as a title, breaks between its facts rather than inside one."""
+    runs: list[str] = []
+    for fact in text.split(_BETWEEN_FACTS):
+        if runs and cell_len(joined := runs[-1] + _BETWEEN_FACTS + fact) <= width:
+            runs[-1] = joined
+        else:
+            runs.append(fact)
+    return runs
 
 
 def _stress_dollars(line: str, terminal: Terminal) -> str:

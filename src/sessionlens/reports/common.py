@@ -18,6 +18,7 @@ REQUESTS = Column("requests", "Requests", "count")
 SHARE_OF_BILL = Column("share_of_bill", "Of the bill", "share")
 MISS_COST = Column("avoidable_usd", "Miss cost", "dollars")
 _SHORT_ID_LENGTHS = (8, 13, 18)
+_HALF_A_CENT = 0.005
 
 
 def headline(bill: Bill, total: Mapping[str, Any]) -> Headline:
@@ -33,14 +34,16 @@ def headline(bill: Bill, total: Mapping[str, Any]) -> Headline:
         money = f"No price is known for {'this request' if unpriced == 1 else f'these {unpriced:,} requests'}."
     else:
         money = f"{'At least ' if unpriced else ''}{units.dollars(cost)} {price_basis(bill)}."
-        if saved and abs(saved) >= 0.005:
+        if saved and abs(saved) >= _HALF_A_CENT:
             money += f" Caching {'saved' if saved > 0 else 'added'} {units.dollars(abs(saved))}."
     sentences = [money]
+    rebuilds = total["excess_usd"] - extra if extra is not None else 0
+    compactions = f" Compactions add {units.dollars(rebuilds)}." if rebuilds >= _HALF_A_CENT else ""
     if misses:
         cost_clause = f" cost {units.dollars(extra)} extra, {extra_share} of the bill" if extra and extra_share else ""
-        sentences.append(f"{units.counted(int(misses), 'cache miss', 'cache misses')}{cost_clause}.")
+        sentences.append(f"{units.counted(int(misses), 'cache miss', 'cache misses')}{cost_clause}.{compactions}")
     elif peak is not None:
-        sentences.append("No avoidable cache misses." if total["misses"] else "No cache misses.")
+        sentences.append(f"No avoidable cache misses.{compactions}" if total["misses"] else "No cache misses.")
     of_limit = limit_share(bill)
     if whole := of_limit(cost, None):
         missed = of_limit(extra, None)
@@ -100,9 +103,12 @@ def lifetime_warning(bill: Bill) -> list[Block]:
     return [Paragraph(text, is_warning=bool(drop.expiries))]
 
 
-def notes(bill: Bill, *own: str) -> Notes:
-    """A report's own notes, then what its totals leave out."""
-    return Notes([*own, *_gaps(bill), *_caveats(bill)])
+def notes(bill: Bill, *own: str, with_caveats: bool = True) -> Notes:
+    """A report's own notes, then what its totals leave out. The caveats say which calls each agent does not log."""
+    dated = [f"Prices as of {TABLE_DATE}. On a subscription, dollars are value, not cash."]
+    return Notes(
+        [*own, *_gaps(bill), *(_caveats(bill) if with_caveats else []), *(dated if bill.requests.height else [])]
+    )
 
 
 def _gaps(bill: Bill) -> Iterator[str]:
@@ -130,15 +136,14 @@ def _gaps(bill: Bill) -> Iterator[str]:
 
 def _caveats(bill: Bill) -> Iterator[str]:
     sources = bill.requests["source"].unique().sort()
-    yield from (SOURCES[source].caveat for source in sources if source in SOURCES and SOURCES[source].caveat)
-    if len(sources):
-        yield f"Prices as of {TABLE_DATE}. On a subscription, dollars are value, not cash."
+    return (SOURCES[source].caveat for source in sources if source in SOURCES and SOURCES[source].caveat)
 
 
 def no_data(bill: Bill) -> Paragraph:
     """For an empty selection, which is not the same as one that cost nothing."""
     times = bill.everything["time"].dt.convert_time_zone(bill.timezone)
-    known = f" The records run from {day(times[0])} to {day(times[-1])}." if len(times) else ""
+    days = list(dict.fromkeys(map(day, (times[0], times[-1])))) if len(times) else []
+    known = f" The records are from {' to '.join(days)}." if days else ""
     return Paragraph(f"No data: no request matches this period and these filters.{known}")
 
 
@@ -153,7 +158,8 @@ def span(bill: Bill) -> str:
         return ""
     first, last = bill.local["time"][0], bill.local["time"][-1]
     if first.date() == last.date():
-        return f"{first:%a} {day(first)}, {first:%H:%M}–{last:%H:%M} {bill.timezone}"
+        clock = "–".join(dict.fromkeys(f"{time:%H:%M}" for time in (first, last)))
+        return f"{first:%a} {day(first)}, {clock} {bill.timezone}"
     return f"{day(first)} to {day(last)}, {bill.timezone}"
 
 

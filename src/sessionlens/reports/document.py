@@ -5,6 +5,7 @@ Every string in a document is plain text. Escaping is the renderer's job.
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal, TypeAlias
 
 import polars as pl
@@ -119,14 +120,20 @@ class Notes:
 
 
 Block: TypeAlias = Headline | Paragraph | Table | Steps | Sparkline | Chart | Detail | Notes
+Deferred: TypeAlias = Callable[[], Sequence[Block]]
+"""Blocks that take work to build, which formats that hold only data never do."""
 
 
 @dataclass(frozen=True)
 class Document:
     title: str
-    blocks: Sequence[Block]
+    parts: Sequence[Block | Deferred]
     rows: pl.DataFrame
     """The report as one table: its CSV and Parquet, and its JSON unless there is a `summary`."""
     subtitle: str = ""
     summary: Mapping[str, object] | None = None
-    """The report as a JSON object. A frame in it becomes an array of row objects."""
+    """The report as a JSON object. A frame in it becomes an array of row objects, and a function its result."""
+
+    @cached_property
+    def blocks(self) -> Sequence[Block]:
+        return [block for part in self.parts for block in (part() if callable(part) else [part])]

@@ -11,7 +11,7 @@ from sessionlens.reports.session import session_report
 def main_report(bill: Bill) -> Document:
     if bill.requests.is_empty():
         return Document(
-            "No data", [no_data(bill), notes(bill)], bill.requests.select("session_id"), summary=totals(bill)
+            "Report", [no_data(bill), notes(bill)], bill.requests.select("session_id"), summary=totals(bill)
         )
     is_one_conversation = bill.requests["session_id"].n_unique() == 1 and bill.requests["context_tokens"].count()
     return session_report(bill) if is_one_conversation else overview_report(bill)

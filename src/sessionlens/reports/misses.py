@@ -4,7 +4,7 @@ import polars as pl
 
 from sessionlens import units
 from sessionlens.analysis.bill import Bill
-from sessionlens.analysis.misses import CAUSE_LABEL, IS_MISS, by_cause, miss_table
+from sessionlens.analysis.misses import HEDGED_LABEL, IS_GUESS, IS_MISS, by_cause, miss_table
 from sessionlens.analysis.usage import totals
 from sessionlens.misses.causes import CAUSES
 from sessionlens.reports import common
@@ -12,7 +12,8 @@ from sessionlens.reports.document import Block, Chart, Column, Document, Step, S
 
 _EXTRA = Column("excess_usd", "Extra", "dollars")
 _LOST = Column("lost_tokens", "Lost", "tokens")
-_EXPECTED = "A rebuild after a compaction is expected, and is not in the total."
+GUESS_NOTE = "? marks a cause inferred from the counts alone."
+_EXPECTED = "A compaction's rebuild is expected, and is not counted as avoidable."
 
 
 def misses_report(bill: Bill) -> Document:
@@ -20,7 +21,7 @@ def misses_report(bill: Bill) -> Document:
     blocks: list[Block] = [common.no_data(bill) if bill.requests.is_empty() else common.headline(bill, totals(bill))]
     if rows.height:
         steps = [
-            Step(f"{cause['label']}, {units.dollars(cause['excess_usd'])}:", cause["remedy"])
+            Step(f"{cause['label']}{_amount(cause['excess_usd'])}:", cause["remedy"])
             for cause in causes.iter_rows(named=True)
             if CAUSES[cause["cause"]].is_avoidable
         ]
@@ -36,8 +37,13 @@ def misses_report(bill: Bill) -> Document:
 def costliest_misses(bill: Bill, count: int) -> list[Block]:
     misses = bill.local.filter(IS_MISS).sort("excess_usd", "lost_tokens", descending=True, nulls_last=True)
     rest = misses.slice(count)
-    more = f"And {rest.height} more, {units.dollars(float(rest['excess_usd'].sum()))} in all: sessionlens misses."
+    usd = None if rest["excess_usd"].has_nulls() else float(rest["excess_usd"].sum())
+    more = f"And {rest.height} more{_amount(usd, ' in all')}: sessionlens misses."
     return [_table(bill, misses.head(count), "Cache misses", more if rest.height else None)] if misses.height else []
+
+
+def _amount(usd: float | None, suffix: str = "") -> str:
+    return "" if usd is None else f", {units.dollars(usd)}{suffix}"
 
 
 def cause_blocks(bill: Bill, causes: pl.DataFrame) -> list[Block]:
@@ -55,10 +61,7 @@ def cause_blocks(bill: Bill, causes: pl.DataFrame) -> list[Block]:
 
 
 def _table(bill: Bill, misses: pl.DataFrame, title: str | None = None, note: str | None = None) -> Table:
-    is_guess = (pl.col("confidence") == "possible") & (pl.col("cause") != "unexplained")
-    rows = misses.with_columns(CAUSE_LABEL, short_id=common.short_session_ids(bill)).with_columns(
-        label=pl.when(is_guess).then(pl.col("label") + "?").otherwise("label")
-    )
+    rows = misses.with_columns(HEDGED_LABEL, short_id=common.short_session_ids(bill))
     columns = [
         Column("time", "Time", "time"),
         Column("label", "Cause"),
@@ -70,7 +73,7 @@ def _table(bill: Bill, misses: pl.DataFrame, title: str | None = None, note: str
         columns.insert(1, Column("short_id", "Session", optional=True))
     remarks = [
         note,
-        "? marks a cause inferred from the counts alone." if rows.select(is_guess.any()).item() else None,
+        GUESS_NOTE if rows.select(IS_GUESS.any()).item() else None,
         _EXPECTED if "compaction" in rows["cause"] else None,
     ]
     return Table(title, rows, columns, note=" ".join(filter(None, remarks)) or None)

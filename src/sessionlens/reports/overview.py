@@ -5,6 +5,7 @@ from functools import partial
 import polars as pl
 
 from sessionlens import units
+from sessionlens.analysis.advice import advice
 from sessionlens.analysis.bill import Bill
 from sessionlens.analysis.misses import by_cause
 from sessionlens.analysis.sessions import by_model, sessions
@@ -13,7 +14,7 @@ from sessionlens.reports import common
 from sessionlens.reports.advice import advice_blocks
 from sessionlens.reports.common import COST, MISS_COST, REQUESTS, SHARE_OF_BILL
 from sessionlens.reports.context import context_line
-from sessionlens.reports.document import Block, Chart, Column, Detail, Document, Table
+from sessionlens.reports.document import Block, Chart, Column, Deferred, Detail, Document, Table
 from sessionlens.reports.misses import cause_blocks
 from sessionlens.reports.session import session_report
 from sessionlens.reports.turns import turn_blocks
@@ -25,13 +26,13 @@ def overview_report(bill: Bill) -> Document:
     total, by_session, causes = totals(bill), sessions(bill), by_cause(bill)
     models = by_model(bill)
     notes = common.notes(bill)
-    blocks: list[Block] = [
+    blocks: list[Block | Deferred] = [
         common.headline(bill, total),
         Chart("trends.cost_over_time", {"bill": bill}),
-        *advice_blocks(bill),
+        partial(advice_blocks, bill),
         *cause_blocks(bill, causes),
         *common.lifetime_warning(bill),
-        *context_line(bill),
+        partial(context_line, bill),
         *turn_blocks(bill),
         *_costliest_sessions(bill, by_session),
         _models(models),
@@ -39,7 +40,14 @@ def overview_report(bill: Bill) -> Document:
         Chart("causes.idle_cliff", {"bill": bill}),
         notes,
     ]
-    summary = {**total, "causes": causes, "models": models, "sessions": by_session, "notes": notes.lines}
+    summary = {
+        **total,
+        "causes": causes,
+        "models": models,
+        "sessions": by_session,
+        "advice": partial(advice, bill),
+        "notes": notes.lines,
+    }
     conversations = by_session["peak_context_tokens"].count()
     title = f"{units.counted(conversations, 'session') if conversations else 'Usage'} · {common.span(bill)}"
     subtitle = f"{common.source_titles(bill)} · {units.counted(total['requests'], 'request')}"
@@ -62,8 +70,9 @@ def _costliest_sessions(bill: Bill, by_session: pl.DataFrame) -> list[Block]:
         MISS_COST,
         COST,
         SHARE_OF_BILL,
-        Column("title", "Title", optional=True),
     ]
+    if rows["title"].count():
+        columns.append(Column("title", "Title", optional=True))
     details = [
         Detail(anchor, partial(_detail, bill, session_id))
         for anchor, session_id in rows.select("anchor", "session_id").rows()

@@ -1,23 +1,25 @@
 """One session in depth."""
 
+from functools import partial
+
 import polars as pl
 
 from sessionlens import units
 from sessionlens.analysis import sessions
+from sessionlens.analysis.advice import advice
 from sessionlens.analysis.bill import Bill
 from sessionlens.analysis.misses import IS_MISS, miss_table
 from sessionlens.analysis.usage import totals
 from sessionlens.model import MAIN_AGENT
-from sessionlens.pricing.columns import short_models
 from sessionlens.pricing.models import short_name
 from sessionlens.reports import common
 from sessionlens.reports.advice import advice_blocks
 from sessionlens.reports.common import COST, MISS_COST, REQUESTS, SHARE_OF_BILL
 from sessionlens.reports.context import context_line
-from sessionlens.reports.document import Block, Chart, Column, Document, Paragraph, Sparkline, Table
+from sessionlens.reports.document import Block, Chart, Column, Deferred, Document, Paragraph, Sparkline, Table
 from sessionlens.reports.misses import costliest_misses
 
-_MISSES_SHOWN = 6
+_MISSES_SHOWN = 5
 _ROWS_SHOWN = 3
 
 
@@ -27,7 +29,9 @@ def session_report(bill: Bill, with_advice: bool = True) -> Document:
     turns, agents = sessions.turns(bill), sessions.agents(bill)
     client = sessions.client_total(bill, about["session_id"])
     headline = common.headline(bill, total)
-    notes = common.notes(bill)
+    # The client's own total says what the log leaves out, so the general caveat would repeat it.
+    beside = [_beside_the_client(client, is_whole=bill.whole_sessions["selected"].all())] if client else []
+    notes = common.notes(bill, *beside, with_caveats=client is None)
     branch = bill.requests["branch"].drop_nulls().mode().sort().first()
     title = (
         about["project"],
@@ -36,18 +40,17 @@ def session_report(bill: Bill, with_advice: bool = True) -> Document:
         common.source_titles(bill),
         units.counted(turns.height, "turn"),
     )
-    blocks: list[Block] = [
+    blocks: list[Block | Deferred] = [
         headline,
         *_sparkline(bill),
         Chart("session.timeline", {"bill": bill}),
         *costliest_misses(bill, _MISSES_SHOWN),
         *common.lifetime_warning(bill),
-        *context_line(bill),
-        *(advice_blocks(bill) if with_advice else []),
+        *([partial(advice_blocks, bill)] if with_advice else []),
         Chart("session.cumulative_cost", {"bill": bill}),
         *_turns(turns),
+        partial(context_line, bill),
         *_subagents(agents),
-        *([Paragraph(_beside_the_client(client))] if client else []),
         notes,
     ]
     summary = {
@@ -57,6 +60,7 @@ def session_report(bill: Bill, with_advice: bool = True) -> Document:
         "miss_list": miss_table(bill),
         "turns": turns,
         "subagents": agents,
+        "advice": partial(advice, bill),
         "notes": notes.lines,
     }
     subtitle = " · ".join(filter(None, (about["title"], f"session {about['session_id']}")))
@@ -72,7 +76,7 @@ def _sparkline(bill: Bill) -> list[Block]:
 
 
 def _turns(turns: pl.DataFrame) -> list[Block]:
-    if turns.height < 2:
+    if turns.height < 2 or not turns["cost_usd"].count():
         return []
     columns = [
         Column("turn", "Turn", "count"),
@@ -89,23 +93,31 @@ def _turns(turns: pl.DataFrame) -> list[Block]:
 def _subagents(agents: pl.DataFrame) -> list[Block]:
     if agents.is_empty():
         return []
-    rows = agents.head(_ROWS_SHOWN)
-    columns = [Column("agent", "Type"), Column("model", "Model"), Column("runs", "Runs", "count"), REQUESTS, COST]
-    more = (
-        f"And {agents.height - rows.height} more: sessionlens usage --by agent" if agents.height > rows.height else None
-    )
-    return [Table("Subagents", rows.with_columns(short_models(rows["model"])), [*columns, SHARE_OF_BILL], note=more)]
+    listed = [
+        f"{agent} ({units.counted(runs, 'run')}{f' on {short_name(model)}' if model else ''}) "
+        + ("unpriced" if usd is None else units.dollars(usd))
+        for agent, runs, model, usd in agents.head(_ROWS_SHOWN).select("agent", "runs", "model", "cost_usd").rows()
+    ]
+    if rest := agents.height - len(listed):
+        listed.append(f"and {rest} more (sessionlens usage --by agent)")
+    shares = agents["share_of_bill"]
+    of_bill = f", {units.percent(float(shares.sum()))} of the bill" if shares.count() else ""
+    return [Paragraph(f"Subagents{of_bill}: {', '.join(listed)}.")]
 
 
-def _beside_the_client(total: sessions.ClientTotal) -> str:
+def _beside_the_client(total: sessions.ClientTotal, is_whole: bool) -> str:
     gap = total.client_usd - total.logged_usd
-    text = f"The client's own total for the whole session is {units.dollars(total.client_usd)}"
+    text = f"The client's own total{'' if is_whole else ' for the whole session'} is {units.dollars(total.client_usd)}"
     if total.inherited_usd:
         text += f", with {units.dollars(total.inherited_usd)} carried over from the session that it forked"
+    if total.has_unpriced:
+        return f"{text}, which includes the requests that have no price here."
     if abs(gap) < 1e-6:
         return f"{text}: the same as the logged requests."
-    amount = units.dollars(abs(gap))
+    text += f", {units.dollars(abs(gap))} {'less' if gap < 0 else 'more'}"
+    if not is_whole:
+        text += f" than the logged {units.dollars(total.logged_usd)}"
     if gap < 0:
-        return f"{text}, {amount} less: it is written at exit, so it lacks any later requests, or it uses other prices."
+        return f"{text}: it is written at exit, so it lacks any later requests, or it uses other prices."
     models = f" (it names {', '.join(map(short_name, total.unlogged_models))})" if total.unlogged_models else ""
-    return f"{text}, {amount} more: calls that the log leaves out{models}, such as titles and recaps."
+    return f"{text}: unlogged calls, such as titles{models}."

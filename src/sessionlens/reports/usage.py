@@ -1,6 +1,7 @@
 """Tokens, cost and cache figures by any keys."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import polars as pl
 
@@ -12,6 +13,8 @@ from sessionlens.reports.common import COST, MISS_COST, REQUESTS
 from sessionlens.reports.document import Block, Chart, Column, Document, Table
 
 _KEY_LABELS = {"session_id": "Session", "pr": "PR", "mcp": "MCP server"}
+_DATES = ("day", "week", "month", "block")
+"""Keys that mean nothing once they are cut."""
 TOKENS = [
     Column(name, label, "tokens", optional=True)
     for name, label in zip(TOKEN_COLUMNS, ("Input", "Read", "Write", "Output"), strict=True)
@@ -20,16 +23,17 @@ TOKENS = [
 
 def usage_report(bill: Bill, by: Sequence[str]) -> Document:
     rows = usage(bill, by)
-    title = f"Usage by {' and '.join(by)}"
+    *others, last = dict.fromkeys(by)
+    title = f"Usage by {', '.join(others)}{' and ' if others else ''}{last}"
     if rows.is_empty():
         return Document(title, [common.no_data(bill)], rows)
     keys = [name for name in key_columns(by) if name != "block_is_estimated"]
     columns = [
-        *(Column(name, _KEY_LABELS.get(name, name.title())) for name in keys),
+        *(Column(name, _KEY_LABELS.get(name, name.title()), "time" if name in _DATES else "name") for name in keys),
         REQUESTS,
         COST,
-        MISS_COST,
-        Column("hit_rate", "Hit", "percent"),
+        replace(MISS_COST, optional=True),
+        Column("hit_rate", "Hit", "percent", optional=True),
         *TOKENS,
         Column("read_write_ratio", "R:W", "ratio", optional=True),
     ]
@@ -55,7 +59,7 @@ def _labelled(bill: Bill, rows: pl.DataFrame, keys: Sequence[str]) -> pl.DataFra
 
 
 def _remarks(bill: Bill, by: Sequence[str], rows: pl.DataFrame) -> list[str]:
-    remarks = ["Hit is the share of input that was read from the cache. Miss cost leaves out compactions."]
+    remarks = ["Hit is cache reads as a share of input. Miss cost leaves out compactions."]
     if "week" in by:
         remarks.append(
             f"Weeks start on {bill.settings.week_start.title()}. * marks one that the records cover in part."

@@ -7,6 +7,7 @@ import polars as pl
 
 from sessionlens import units
 from sessionlens.analysis.bill import Bill
+from sessionlens.analysis.misses import HEDGED_LABEL
 from sessionlens.analysis.usage import usage
 from sessionlens.misses.causes import CAUSES
 from sessionlens.model import FIVE_MINUTES, MAIN_AGENT, TOKEN_COLUMNS
@@ -160,13 +161,13 @@ def _markers(requests: pl.DataFrame, ruler: Ruler, panel: str) -> list[Spec]:
 
 
 def _flags(main: pl.DataFrame, ruler: Ruler, top: float) -> list[Flag]:
-    marked = main.filter(IS_MISS | pl.col("is_compacted")).with_columns(x=ruler.middle)
+    marked = main.filter(IS_MISS | pl.col("is_compacted")).with_columns(HEDGED_LABEL, x=ruler.middle)
     # Each cause is named once before any is named twice.
     ranked = marked.sort("excess_usd", "lost_tokens", descending=True, nulls_last=True)
     ranked = ranked.sort(~pl.col("cause").is_first_distinct(), maintain_order=True).head(_MOST_FLAGS)
     return [
         Flag(
-            CAUSES[row["cause"] or "compaction"].label,
+            row["label"] or CAUSES["compaction"].label,
             words.flag_note(row),
             x,
             ruler.across(row["x"]),

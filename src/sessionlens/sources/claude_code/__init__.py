@@ -25,10 +25,9 @@ SOURCE = Source(
     read=reader(f"{__name__}.transcript"),
     companions=locations.subagent_files,
     ignored_names=("journal.jsonl", "tool-results"),
-    caveat="Claude Code does not log title, recap and most compaction calls, so its total is a floor.",
+    caveat="Claude Code's total is a floor: titles, recaps and most compactions go unlogged.",
     remedies={
-        "ttl_expired": "Run /compact before a long break, or /clear after it. On the 5-minute cache, "
-        'consider "promptCacheTtl": "1h" in settings.json.',
+        "ttl_expired": "Run /compact before a long break, or /clear after it.",
         "model_switch": "Choose the model before the first prompt, or run /model right after /clear or /compact.",
         "opusplan_toggle": "Plan once, early in the session, or pin one model with /model in place of opusplan.",
         "effort_change": "Set /effort before the first prompt, or right after /clear or /compact.",

@@ -1,0 +1,119 @@
+"""What the session report, the overview, `misses` and `usage` say, in the words that a user reads."""
+
+import pytest
+
+import sessionlens
+from scripts.logwriter import ClaudeLog
+from scripts.make_samples import SAMPLES
+from sessionlens.analysis.advice import ranking
+
+WORKING_DAY = SAMPLES / "working-day.jsonl"
+
+
+def prose(run):
+    assert run.code == 0, run.err
+    return " ".join(run.out.split())
+
+
+def pausing(*minutes, **options):
+    """A session that writes 100k tokens, and writes them again after each pause."""
+    log = ClaudeLog(**options)
+    log.prompt()
+    log.reply(write=100_000, output=0)
+    for pause in minutes:
+        log.idle(minutes=pause)
+        log.prompt()
+        log.reply(read=0, write=100_000, output=0)
+    return log
+
+
+def test_a_busy_day_gives_its_answer_and_advice_in_the_first_thirty_lines(cli):
+    lines = cli(WORKING_DAY).out.splitlines()
+    assert any(line.startswith("Replayed together") for line in lines[:30])
+    assert len(lines) <= 45
+    assert all(part in "\n".join(lines) for part in ("Costliest turns", "Subagents", "The client's own total"))
+
+
+def test_the_headline_says_what_compactions_add_to_the_misses(cli, tmp_path):
+    log = pausing(10)
+    log.compact()
+    log.prompt()
+    log.reply(read=0, write=40_000, output=0)
+    # Opus 4.8 writes at $6.25 and reads at $0.50: 100k × 5.75 = $0.575, and 40k × 5.75 = $0.23, of 240k × 6.25 = $1.50.
+    assert "extra, 38% of the bill. Compactions add $0.23." in prose(cli(log.save(tmp_path)))
+
+
+@pytest.mark.parametrize("paths", [[WORKING_DAY], [WORKING_DAY, SAMPLES / "healthy.jsonl"]])
+@pytest.mark.parametrize(("format", "runs"), [("json", 1), ("text", 1), ("csv", 0)])
+def test_advice_is_worked_out_once_and_only_where_it_is_shown(cli, monkeypatch, paths, format, runs):
+    calls, habits_of = [], ranking.habits_of
+    monkeypatch.setattr(ranking, "habits_of", lambda bill: calls.append(bill) or habits_of(bill))
+    assert cli(*paths, "--format", format).code == 0
+    assert len(calls) == runs
+
+
+@pytest.mark.parametrize("paths", [[WORKING_DAY], [WORKING_DAY, SAMPLES / "healthy.jsonl"]])
+def test_a_report_as_json_holds_all_the_advice(cli, paths):
+    ids = [row["id"] for row in cli(*paths, "--json").json["advice"]]
+    assert len(ids) > 3
+    assert ids == [row["id"] for row in cli("whatif", *paths, "--advice", "--json").json]
+
+
+@pytest.mark.parametrize(("ttl", "minutes", "is_suggested"), [("5m", 10, True), ("5m", 70, False), ("1h", 70, False)])
+def test_the_one_hour_cache_is_suggested_only_where_it_would_have_lasted(cli, tmp_path, ttl, minutes, is_suggested):
+    [miss] = cli("misses", pausing(minutes, ttl=ttl).save(tmp_path), "--json").json
+    assert miss["cause"] == "ttl_expired"
+    assert ("1h" in miss["remedy"]) == is_suggested
+
+
+def test_an_unpriced_session_claims_no_dollars_of_its_own(cli, tmp_path):
+    log = pausing(*[70] * 7, model="mystery-1")
+    log.cost_state({"mystery-1": 9.0})
+    path = log.save(tmp_path)
+    report = prose(cli(path))
+    assert "And 2 more: sessionlens misses." in report
+    assert "own total is $9.00, which includes the requests that have no price here." in report
+    assert "$0.00" not in report
+    assert "Costliest turns" not in report
+    assert ", –:" not in prose(cli("misses", path))
+
+
+def test_under_a_filter_the_clients_total_is_set_against_the_whole_session(cli, tmp_path):
+    log = pausing(24 * 60)
+    log.cost_state({"claude-opus-4-8": 1.5})
+    report = prose(cli(log.save(tmp_path), "--since", "2026-08-04"))
+    # Two writes of 100k at $6.25 a million.
+    assert "whole session is $1.50, $0.25 more than the logged $1.25" in report
+
+
+def test_a_guessed_cause_is_marked_wherever_one_miss_is_named(cli, tmp_path):
+    path = pausing(70, model="mystery-1").save(tmp_path)
+    assert all("TTL expiry?" in prose(cli(command, path)) for command in ("report", "misses", "requests"))
+    assert "TTL expiry?" in sessionlens.load(path).plot.timeline().to_json()
+
+
+def test_one_moment_or_one_day_is_not_written_as_a_range(cli, tmp_path):
+    path = pausing().save(tmp_path)
+    assert "3 Aug 2026, 09:00 UTC" in prose(cli(path))
+    assert "The records are from 3 Aug 2026." in prose(cli(path, "--since", "2026-12-01"))
+
+
+def test_a_title_breaks_between_its_facts(cli, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "56")
+    assert cli(WORKING_DAY).out.splitlines()[1] == "Claude Code · 30 turns"
+
+
+def test_usage_by_many_keys_fits_and_keeps_its_dates_whole(cli):
+    lines = cli("usage", WORKING_DAY, "--by", "block,model,block,agent").out.splitlines()
+    assert lines[0] == "Usage by block, model and agent"
+    assert lines[4].startswith("2026-08-03 09:00")
+    assert max(map(len, lines)) <= 80
+
+
+def test_the_list_of_commands_cuts_no_summary_short(cli):
+    assert "..." not in cli("--help").out.partition("Commands:")[2]
+
+
+def test_a_format_that_does_not_exist_is_refused_by_name(tmp_path):
+    with pytest.raises(sessionlens.UsageError, match="'pdf' is not a format"):
+        sessionlens.load(WORKING_DAY).report().save(tmp_path / "report", format="pdf")
