@@ -24,8 +24,9 @@ FIX_DAY = date(2026, 8, 24)
 """From this day `billing` has a short CLAUDE.md."""
 REGRESSION_DAY, BAD_VERSION = date(2026, 9, 7), "2.1.231"
 """From this day some people run a client whose tool list changes in the middle of a session."""
-INSTRUCTION_TOKENS = {"shop": 3_000, "billing": 36_000, "search": 5_000}
+INSTRUCTION_TOKENS = {"shop": 3_000, "billing": 36_000, "search": 11_000}
 TRIMMED_TOKENS, CLIENT_TOKENS, BYTES_PER_TOKEN = 4_000, 16_000, 4
+RULE = "Write each change with a test beside it, and run the linter before you commit.\n"
 SECONDS_CACHED = {"5m": 300, "1h": 3_600}
 
 
@@ -76,7 +77,7 @@ class Session:
         has_bug = self.person.upgrades and self.day >= REGRESSION_DAY
         ttl = "1h" if self.person.billing == "subscription" else "5m"
         log = ClaudeLog(self.name, ttl=ttl, version=BAD_VERSION if has_bug else "2.1.220", **self.options)
-        log.instructions("A rule of the project.\n" * (self.instruction_tokens * BYTES_PER_TOKEN // 23))
+        log.instructions(RULE * (self.instruction_tokens * BYTES_PER_TOKEN // len(RULE)))
         added = CLIENT_TOKENS + self.instruction_tokens
         for turn, (pause, calls) in enumerate(self.turns()):
             log.idle(seconds=pause)
