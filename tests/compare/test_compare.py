@@ -7,6 +7,7 @@ import pytest
 
 import sessionlens
 from scripts.logwriter import ClaudeLog
+from scripts.logwriter.cursor import CursorExport
 from sessionlens.render.figures.compare import changes
 from sessionlens.reports.document import Chart
 
@@ -158,6 +159,17 @@ def test_wrong_usage(cli, mixed, options, words):
     run = cli("compare", mixed, *options)
     assert (run.code, run.out) == (2, "")
     assert words in run.err
+
+
+def test_a_persons_day_of_whole_turns_counts_as_a_session(cli, tmp_path):
+    table = CursorExport()
+    for start, cost in ((BEFORE, "0.50"), (AFTER, "0.20")):
+        for day in range(4):
+            for minute, user in enumerate(("ana", "bo", "ana")):
+                table.turn(start + timedelta(day, minutes=minute), user=user, cost=cost)
+    table.write(tmp_path / "cursor.csv", "team")
+    turn = measures(cli("compare", tmp_path / "cursor.csv", *AT, "--json"))["cost_per_turn"]
+    assert (turn["base_sessions"], turn["verdict"], turn["change"]) == (4 * 2, "lower", pytest.approx(0.20 - 0.50))
 
 
 def test_it_finds_the_fix_in_the_sample_team(cli):

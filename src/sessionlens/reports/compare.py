@@ -35,7 +35,7 @@ def compare_report(bill: Bill, comparison: Comparison) -> Document:
             _measure_table(comparison),
             _worth_table(comparison),
             _side_table(comparison),
-            common.notes(bill, "A difference shows what changed, not why: the work itself may have changed too."),
+            common.notes(bill, *_notes(bill)),
         ]
     summary = {
         "at": sides.at,
@@ -47,6 +47,13 @@ def compare_report(bill: Bill, comparison: Comparison) -> Document:
     }
     subtitle = f"{common.span(bill)} · dollars {common.price_basis(bill)}" if bill.requests.height else ""
     return Document(title, blocks, measures, subtitle, summary)
+
+
+def _notes(bill: Bill) -> list[str]:
+    notes = ["A difference shows what changed, not why: the work itself may have changed too."]
+    if (bill.requests["role"] == "turn").any():
+        notes.append("Where rows are whole turns, one person's day counts as a session.")
+    return notes
 
 
 def written(value: float | None, row: Row, signed: bool = False) -> str:
@@ -110,7 +117,7 @@ def _finding(row: Row, comparison: Comparison) -> str:
 def _measure_table(comparison: Comparison) -> Table:
     def interval(row: Row) -> str:
         low, high = (written(row[end], row, signed=True) for end in ("low", "high"))
-        return units.UNKNOWN if row["low"] is None else f"{low.removesuffix(' pt')} to {high}"
+        return high if low == high else f"{low.removesuffix(' pt')} to {high}"
 
     rows = [
         {

@@ -58,8 +58,9 @@ def compare(bill: Bill, sides: Sides) -> Comparison:
         base_sessions="base_sessions",
         other_sessions="other_sessions",
     )
-    # Parallel sums differ in their last bits from run to run.
-    return Comparison(sides, totals, measures.with_columns(pl.col(pl.Float64).round(9) + 0.0), whole_bill)
+    # Parallel sums differ in their last bits from run to run. Those of a token count lie above the ninth decimal.
+    steady = pl.col(pl.Float64).round_sig_figs(9).round(9) + 0.0
+    return Comparison(sides, totals, measures.with_columns(steady), whole_bill)
 
 
 def _totals(requests: pl.DataFrame, name: str, bill: Bill) -> pl.DataFrame:

@@ -25,7 +25,8 @@ _COST, _READ = pl.col("cost_usd"), pl.col("cache_read_tokens")
 _UNREAD = pl.col("input_tokens") + pl.col("cache_write_tokens")
 _UNREAD_USD = pl.col("input_usd") + pl.col("cache_write_usd")
 _IS_PRICED = _COST.is_not_null()
-_IS_PRICED_CALL = _IS_PRICED & (pl.col("role") != "turn")
+_IS_TURN = pl.col("role") == "turn"
+_IS_PRICED_CALL = _IS_PRICED & ~_IS_TURN
 _IS_MAIN = (pl.col("agent") == MAIN_AGENT) & (pl.col("role") == "conversation")
 _CALLS = _IS_PRICED_CALL.sum()
 _TURNS = pl.struct("session_id", "turn").filter(_IS_PRICED).n_unique()
@@ -57,16 +58,23 @@ MEASURES: Final = {
 
 
 def measurable(bill: Bill) -> pl.DataFrame:
-    """The selected requests, with `prefix_tokens` on each cold start of a main conversation."""
+    """The selected requests, with `prefix_tokens` on each cold start of a main conversation.
+
+    Whole turns come with no session, so one person's day of them stands in for one.
+    """
+    day = pl.col("time").dt.convert_time_zone(bill.timezone).dt.date()
+    sitting = pl.concat_str("session_id", "person", day, separator=" ", ignore_nulls=True)
+    requests = bill.requests.with_columns(session_id=pl.when(_IS_TURN).then(sitting).otherwise("session_id"))
     is_cold = _IS_MAIN & pl.col("previous_id").is_null() & pl.col("forked_from").is_null()
     starts = steps_of(bill).requests.filter(is_cold, pl.col("context") > 0)
     # Where nothing tells the first prompt from the prefix, it counts as part of it.
     prefix = pl.when(pl.col("fixed_tokens") > 0).then("fixed_tokens").otherwise("context")
     prefixes = starts.select("request_id", prefix_tokens=prefix)
-    return bill.requests.join(prefixes, on="request_id", how="left", maintain_order="left")
+    return requests.join(prefixes, on="request_id", how="left", maintain_order="left")
 
 
 def by_session(requests: pl.DataFrame) -> pl.DataFrame:
     """For each session, the `<measure>_amount` and `<measure>_per` of every measure."""
     sums = {f"{name}_{part}": getattr(each, part) for name, each in MEASURES.items() for part in ("amount", "per")}
-    return requests.group_by("session_id").agg(**{name: value.cast(pl.Float64) for name, value in sums.items()})
+    sessions = requests.group_by("session_id", maintain_order=True)
+    return sessions.agg(**{name: value.cast(pl.Float64) for name, value in sums.items()})

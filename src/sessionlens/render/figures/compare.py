@@ -39,6 +39,7 @@ def changes(comparison: Comparison) -> Figure:
             "showlegend": True,
             "xaxis": {
                 "tickformat": "+.0%",
+                "labelalias": {"+0%": "0%"},
                 "nticks": 8,
                 "rangemode": "tozero",
                 "zeroline": True,
