@@ -87,6 +87,14 @@ def test_it_says_what_it_holds_and_a_dry_run_writes_nothing(cli, logs, tmp_path)
     assert not (tmp_path / "ana.parquet").exists()
 
 
+def test_it_names_a_server_that_came_and_was_never_used(cli, tmp_path):
+    log = session(DURING)
+    log.attachment("deferred_tools_delta", addedNames=["mcp__diary__read"], removedNames=[])
+    log.reply()
+    run = cli("export", log.save(tmp_path), "--as", "ana", "--dry-run", "--json")
+    assert run.json["names"]["mcp_servers"] == ["diary"]
+
+
 def test_in_a_folder_it_names_the_file_so_that_machines_never_collide(cli, settings, logs, tmp_path):
     settings('person = "Ana Ruiz"')
     laptop = saved(tmp_path / "laptop", session(BEFORE))

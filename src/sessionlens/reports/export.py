@@ -15,11 +15,13 @@ from sessionlens.reports.document import Block, Column, Document, Headline, Para
 
 def export_report(export: Export, path: Path | None, size: int, is_written: bool) -> Document:
     requests, items, about = export.frames["requests"], export.frames["items"], export.about
+    # A server that only came or went is named by its event alone.
+    idle_servers = export.frames["events"].filter(kind="mcp_deferred")["detail"]
     names = {
         "Projects": _distinct(requests["project"]),
         "Models": _distinct(requests["model"]),
         "Subagent types": [name for name in _distinct(requests["agent"]) if name != MAIN_AGENT],
-        "MCP servers": _distinct(pl.concat([requests["mcp"], items["server"]])),
+        "MCP servers": _distinct(pl.concat([requests["mcp"], items["server"], idle_servers])),
         "Other tools": _distinct(items.filter(pl.col("server").is_null(), kind="tool_result")["name"]),
     }
     rows = pl.DataFrame(
