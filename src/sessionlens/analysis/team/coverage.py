@@ -1,7 +1,7 @@
 """Which days each person's records answer for, so that a missing file is never taken for a saving."""
 
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import timedelta
 
 import polars as pl
 
@@ -17,10 +17,14 @@ UNNAMED = "(unnamed)"
 IS_HOLE = pl.col("status").is_in(["missing", "stale", "partial"])
 IS_UNREAD = pl.col("kind").is_in(["unreadable", "foreign", "empty"])
 """Of a problem: a whole file is lost, and whose it was cannot be known."""
-_OWN_MACHINE = ""
+_OWN_MACHINE = _OWN_LOGS = ""
+_LONG_WEEKEND = timedelta(days=3)
+_HOLDS_TIME = pl.col("start") < pl.col("end")
+"""An export of a period before its owner's first log answers for no time at all."""
 _SPAN_SCHEMA = pl.Schema(
     {
         "person": pl.String(),
+        "feed": pl.String(),
         "origin": pl.String(),
         "start": TIME,
         "end": TIME,
@@ -28,7 +32,7 @@ _SPAN_SCHEMA = pl.Schema(
         "is_filtered": pl.Boolean(),
     }
 )
-"""An origin is a machine or a vendor's table. Each of a person's origins must answer for a day."""
+"""A feed is a vendor's table or the person's own logs, whose origins are machines. Each must answer for a day."""
 
 
 def named(settings: Settings) -> pl.Expr:
@@ -41,35 +45,42 @@ def named(settings: Settings) -> pl.Expr:
 
 def spans_of_exports(exports: Sequence[About], settings: Settings) -> pl.DataFrame:
     rows = [
-        (one.person, one.machine or _OWN_MACHINE, one.start, one.end, one.last_request, one.is_filtered)
+        (one.person, _OWN_LOGS, one.machine or _OWN_MACHINE, one.start, one.end, one.last_request, one.is_filtered)
         for one in exports
     ]
     return pl.DataFrame(rows, _SPAN_SCHEMA, orient="row").with_columns(named(settings))
 
 
 def spans_of_logs(bill: Bill, calendar: Calendar) -> pl.DataFrame:
-    """Logs run from the week of their first request until now; a vendor's table from its first day to its last."""
+    """Logs run from the week of their first request until now. A vendor's tables answer for everyone in any of them."""
     zone = calendar.timezone
-    found = (
-        bill.everything.lazy()
-        .filter(~pl.col("is_export"))
-        .group_by(named(bill.settings), origin=pl.when(IS_DOWNLOADED).then("source").otherwise(pl.lit(_OWN_MACHINE)))
-        .agg(last=pl.col("time").max(), first=pl.col("time").min())
-        .with_columns(table_first=pl.col("first").min().over("origin"), table_last=pl.col("last").max().over("origin"))
-        .collect()
-    )
+    rows = bill.everything.lazy().filter(~pl.col("is_export")).with_columns(named(bill.settings))
+    first, last = pl.col("time").min().alias("first"), pl.col("time").max().alias("last")
+    own = rows.filter(~IS_DOWNLOADED).group_by("person").agg(first, last).collect()
+    spans = []
+    for person, began, latest in own.rows():
+        start = midnight(Week.holding(local_day(began, zone), calendar.first_weekday).first, zone)
+        spans.append((person, _OWN_LOGS, _OWN_MACHINE, start, calendar.now, latest, False))
+    downloaded = rows.filter(IS_DOWNLOADED)
+    users = downloaded.group_by("person", "source").agg(last).collect()
+    tables = _table_spans(downloaded.group_by("source", "file_id").agg(first, last).collect(), zone)
+    for person, source, latest, start, end in users.join(tables, on="source").rows():
+        spans.append((person, source, source, start, end, latest, False))
+    return pl.DataFrame(spans, _SPAN_SCHEMA, orient="row")
 
-    def span(origin: str, first: datetime, table_first: datetime, table_last: datetime) -> tuple[datetime, datetime]:
-        if origin == _OWN_MACHINE:
-            return midnight(Week.holding(local_day(first, zone), calendar.first_weekday).first, zone), calendar.now
-        return midnight(local_day(table_first, zone), zone), midnight(local_day(table_last, zone) + DAY, zone)
 
-    rows = [(person, origin, *span(origin, *times), last, False) for person, origin, last, *times in found.rows()]
-    return pl.DataFrame(rows, _SPAN_SCHEMA, orient="row")
+def _table_spans(files: pl.DataFrame, zone: str) -> pl.DataFrame:
+    """Each file runs from its first day to its last. More than a long weekend between two means that one is missing."""
+    rows = [
+        (source, midnight(local_day(first, zone), zone), midnight(local_day(last, zone) + DAY, zone))
+        for source, _, first, last in files.rows()
+    ]
+    spans = pl.DataFrame(rows, {"source": pl.String, "start": TIME, "end": TIME}, orient="row")
+    return _joined_up(spans, ["source"], slack=_LONG_WEEKEND + timedelta(hours=1))  # the clocks may change
 
 
 def covered_days(spans: pl.DataFrame, calendar: Calendar, period: Period) -> pl.DataFrame:
-    """For each person, and each day since their records began, whether those answer for the whole of it."""
+    """For each feed of each person, and each day since it began, whether it answers for the whole of that day."""
     days = pl.date_range(calendar.first_day, calendar.week.last, eager=True).alias("day")
     bounds = days.to_frame().with_columns(
         day_start=pl.Series([midnight(day, calendar.timezone) for day in days], dtype=TIME),
@@ -78,24 +89,36 @@ def covered_days(spans: pl.DataFrame, calendar: Calendar, period: Period) -> pl.
     holds = (pl.col("start") <= pl.col("day_start")) & (pl.col("day_end") <= pl.col("end"))
     is_asked_for = pl.col("day").is_between(period.since or calendar.first_day, period.until or calendar.week.last)
     return (
-        _joined_up(_current(spans, calendar))
+        _joined_up(_current(spans, calendar).filter(_HOLDS_TIME), ["person", "feed", "origin"])
         .join(bounds, how="cross")
         .filter(pl.col("start") < pl.col("day_end"))
-        .group_by("person", "origin", "day")
+        .group_by("person", "feed", "origin", "day")
         .agg(is_covered=holds.any())
-        .group_by("person", "day")
+        .group_by("person", "feed", "day")
         .agg(pl.col("is_covered").all())
         .with_columns(pl.col("is_covered") & is_asked_for)
     )
 
 
+def by_person(covered: pl.DataFrame) -> pl.DataFrame:
+    """A person's day is covered if it is in all their feeds."""
+    return covered.group_by("person", "day").agg(pl.col("is_covered").all())
+
+
 def with_matches(days: pl.DataFrame, covered: pl.DataFrame, week: Week) -> pl.DataFrame:
-    """Add `is_matched`: the person's records answer for this weekday in both the week and the one before."""
-    known = covered.filter("is_covered").select("person", "day")
-    later = known.filter(week.holds_day).join(known.with_columns(pl.col("day") + WEEK), on=["person", "day"])
+    """Add `is_matched`: the feed that a row came by answers for this weekday in both the week and the one before."""
+    keys = ["person", "feed", "day"]
+    known = covered.filter("is_covered").select(keys)
+    later = known.filter(week.holds_day).join(known.with_columns(pl.col("day") + WEEK), on=keys)
     matched = pl.concat([later, later.with_columns(pl.col("day") - WEEK)]).with_columns(is_matched=True)
-    marked = days.join(matched, on=["person", "day"], how="left", maintain_order="left")
-    return marked.with_columns(pl.col("is_matched").fill_null(False))
+    feeds = covered.select("person", "feed", source="feed").unique()
+    return (
+        days.join(feeds, on=["person", "source"], how="left", maintain_order="left")
+        .with_columns(pl.col("feed").fill_null(_OWN_LOGS))
+        .join(matched, on=keys, how="left", maintain_order="left")
+        .with_columns(pl.col("is_matched").fill_null(False))
+        .drop("feed")
+    )
 
 
 def coverage(
@@ -104,8 +127,8 @@ def coverage(
     """One row for each person. The status is `complete`, `quiet`, `partial`, `stale` or `missing`."""
     week, zone = calendar.week, calendar.timezone
     begins, ends = midnight(week.first, zone), midnight(week.last + DAY, zone)
-    touches = (pl.col("start") < ends) & (pl.col("end") > begins)
-    by_person = (
+    touches = _HOLDS_TIME & (pl.col("start") < ends) & (pl.col("end") > begins)
+    records = (
         _current(spans, calendar)
         .with_columns(origin_end=pl.col("end").max().over("person", "origin"))
         .group_by("person")
@@ -131,7 +154,7 @@ def coverage(
         pl.lit("missing"),
     )
     people = pl.concat([pl.Series("person", team, pl.String), spans["person"]]).unique().sort().to_frame()
-    for facts in (by_person, counted, requests):
+    for facts in (records, counted, requests):
         people = people.join(facts, on="person", how="left", maintain_order="left")
     return people.with_columns(
         pl.col("covered_days", "previous_covered_days", "requests").fill_null(0), pl.col("is_filtered").fill_null(False)
@@ -149,12 +172,13 @@ def _current(spans: pl.DataFrame, calendar: Calendar) -> pl.DataFrame:
     return spans.filter(is_alive | (end == end.max().over("person")))
 
 
-def _joined_up(spans: pl.DataFrame) -> pl.DataFrame:
-    """Spans that overlap or meet, as one."""
-    reach = pl.col("end").cum_max().shift().over("person", "origin")
+def _joined_up(spans: pl.DataFrame, keys: list[str], slack: timedelta = timedelta(0)) -> pl.DataFrame:
+    """Spans with the same keys that overlap, or lie no more than `slack` apart, as one."""
+    reach = pl.col("end").cum_max().shift().over(keys) + slack
     return (
-        spans.sort("person", "origin", "start")
+        spans.sort(*keys, "start")
         .with_columns(run=(pl.col("start") > reach).fill_null(True).cum_sum())
-        .group_by("person", "origin", "run")
+        .group_by(*keys, "run")
         .agg(pl.col("start").min(), pl.col("end").max())
+        .drop("run")
     )

@@ -74,8 +74,8 @@ def findings(
 ) -> Findings:
     week = calendar.week
     spans = pl.concat([digest.spans, coverage.spans_of_exports(exports, settings)])
-    covered = coverage.covered_days(spans, calendar, period)
-    days = coverage.with_matches(digest.days, covered, week)
+    by_feed = coverage.covered_days(spans, calendar, period)
+    days, covered = coverage.with_matches(digest.days, by_feed, week), coverage.by_person(by_feed)
     # Agents and clouds spell one model in many ways.
     spellings = {model: parse_model(model).name or model for model in days["model"].drop_nulls().unique()}
     by = {

@@ -15,13 +15,16 @@ _BILLING: Final = {
     "unknown_billing_usd": style.Kind("Billing unknown", style.SKY),
     "subscription_usd": style.Kind("On subscriptions (value, not cash)", style.GREEN),
 }
+_HEADROOM: Final = 1.12
+"""The chart's buttons lie over its top right corner, where the latest bar ends."""
 
 
 def weekly_spend(trend: pl.DataFrame) -> Figure:
-    """Stacked bars by how the use is billed. A week with gaps in its records is hatched."""
+    """Stacked bars by how the use is billed, from the first week with records. A week with gaps is hatched."""
     known = trend.drop_nulls("cost_usd")
     if not known["cost_usd"].sum():
         return Figure("No weekly cost to draw: no request has a price")
+    trend = trend.filter(pl.col("cost_usd").is_not_null().cum_max())
     peak_week, peak_usd = known.sort("cost_usd", "week").select("week", "cost_usd").row(-1)
     hatched = "" if known["is_complete"].all() else " Hatched weeks have gaps in their records."
     return Figure(
@@ -41,7 +44,7 @@ def weekly_spend(trend: pl.DataFrame) -> Figure:
                 "tickvals": trend["week"].to_list(),
                 "ticktext": trend["week"].str.slice(5).to_list(),
             },
-            "yaxis": style.dollar_axis(peak_usd),
+            "yaxis": {**style.dollar_axis(peak_usd), "range": [0, peak_usd * _HEADROOM]},
         },
         f"Cost per week. A week with no bar has no records.{hatched}"
         if known.height < trend.height

@@ -19,18 +19,19 @@ def budget_blocks(found: Findings) -> list[Block]:
         return []
     rows = budgets.with_columns(
         scope=pl.Series([_scope(budget) for budget in budgets.iter_rows(named=True)]),
-        verdict=pl.Series([_verdict(budget) for budget in budgets.iter_rows(named=True)]),
+        verdict=pl.Series([_verdict(budget, found) for budget in budgets.iter_rows(named=True)]),
+        **{usd: pl.when("has_records").then(usd) for usd in ("spent_usd", "projected_usd")},
     )
     columns = [
         Column("scope", "For"),
         Column("label", "Period"),
         Column("budget_usd", "Budget", "dollars"),
         Column("spent_usd", "Spent", "dollars"),
-        *([Column("projected_usd", "Projected", "dollars")] if budgets["projected_usd"].count() else []),
+        *([Column("projected_usd", "Projected", "dollars")] if rows["projected_usd"].count() else []),
         Column("verdict", "Verdict", "text"),
     ]
     note = "Use known to be on a subscription is left out."
-    if (in_progress := budgets.drop_nulls("projected_usd")["counted_until"]).len():
+    if (in_progress := rows.drop_nulls("projected_usd")["counted_until"]).len():
         note += f" Projections carry on the daily average up to {in_progress[0].day} {in_progress[0]:%b}."
     counted = found.trend.filter(pl.col("week_start") + WEEK > budgets["counted_from"].min())
     if not counted["is_complete"].all():
@@ -54,14 +55,21 @@ def _scope(budget: Mapping[str, Any]) -> str:
     return " on ".join(filter(None, (budget["person"], budget["project"]))) or "the team"
 
 
-def _verdict(budget: Mapping[str, Any]) -> str:
+def _verdict(budget: Mapping[str, Any], found: Findings) -> str:
     if budget["status"] == "over":
         return f"OVER by {units.dollars(budget['spent_usd'] - budget['budget_usd'])}"
     if budget["status"] == "unknown":
         return "UNKNOWN: unpriced use"
     if not budget["has_records"]:
-        return "no records; check the name" if budget["person"] or budget["project"] else "no records"
+        return "no records; check the name" if _may_be_misspelt(budget, found) else "no records"
     return "heading over" if (budget["projected_usd"] or 0) > budget["budget_usd"] else "within"
+
+
+def _may_be_misspelt(budget: Mapping[str, Any], found: Findings) -> bool:
+    """Not if the name is a known person's, or there are no requests among which to find a project."""
+    if budget["person"] and budget["person"].lower() not in found.coverage["person"].str.to_lowercase():
+        return True
+    return bool(budget["project"] and found.trend["requests"].sum())
 
 
 def _prices_to_add(budgets: pl.DataFrame) -> list[Block]:

@@ -1,6 +1,7 @@
 """What the review could not see: missing, stale and partial exports, unread files and unpriced models."""
 
 from collections.abc import Mapping
+from datetime import time
 from pathlib import PurePath
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -10,9 +11,10 @@ import polars as pl
 from sessionlens import units
 from sessionlens.analysis.team.coverage import IS_HOLE, IS_UNREAD, UNNAMED
 from sessionlens.analysis.team.review import Findings
+from sessionlens.analysis.team.weeks import DAY
 from sessionlens.reports import common
 from sessionlens.reports.document import Block, Column, Paragraph, Table
-from sessionlens.reports.review.wording import listed, more_note
+from sessionlens.reports.review.wording import client_name, listed, more_note
 
 _MOST_ROWS = 30
 
@@ -41,7 +43,7 @@ def coverage_blocks(found: Findings) -> list[Block]:
         (whole.filter(status="quiet"), "{} made no requests."),
         (whole.filter(pl.col("previous_covered_days") < 7), "The week before is not fully covered for {}."),
         (people.filter("is_filtered"), "The exports of {} leave out some projects, models or agents."),
-        (people.filter(person=UNNAMED), "Logs name nobody and no period: they count as {}, and as up to date."),
+        (people.filter(person=UNNAMED), "Files that name nobody count as {}; an export would give them a name."),
     ):
         if names.height:
             sentences.append(sentence.format(listed(names["person"].to_list())))
@@ -65,7 +67,7 @@ def _holes(found: Findings) -> list[Block]:
         return []
     rows = holes.head(_MOST_ROWS)
     reasons = pl.Series([_reason(row, found) for row in rows.iter_rows(named=True)])
-    columns = [Column("person", "Person"), Column("status", "Export"), Column("reason", "Why", "text")]
+    columns = [Column("person", "Person"), Column("status", "Records"), Column("reason", "Why", "text")]
     return [Table(None, rows.with_columns(reason=reasons), columns, note=more_note(holes, _MOST_ROWS))]
 
 
@@ -75,8 +77,9 @@ def _reason(row: Mapping[str, Any], found: Findings) -> str:
     if row["status"] == "missing":
         return "no file covers this week"
     end = row["records_until"].astimezone(ZoneInfo(found.calendar.timezone))
-    origin = f" from {row['origin']}" if row["origin"] else ""
-    ending = f"nothing{origin} after {end:%a} {common.day(end)}, {end:%H:%M}"
+    origin = f" from {client_name(row['origin'])}" if row["origin"] else ""
+    last_day, hour = (end - DAY, "") if end.time() == time.min else (end, f", {end:%H:%M}")
+    ending = f"nothing{origin} after {last_day:%a} {common.day(last_day)}{hour}"
     if row["status"] == "stale":
         return ending
     days = f"{row['covered_days']} of 7 days"
@@ -89,6 +92,8 @@ def _unread(found: Findings) -> list[Block]:
     if files.is_empty():
         return []
     rows = files.head(_MOST_ROWS)
-    rows = rows.with_columns(file=pl.Series([PurePath(path).name for path in rows["path"]]))
-    columns = [Column("file", "Unread file", "text"), Column("message", "It", "text")]
+    rows = rows.with_columns(
+        file=pl.Series([PurePath(path).name for path in rows["path"]]), why="it " + pl.col("message")
+    )
+    columns = [Column("file", "Unread file", "text"), Column("why", "Why", "text")]
     return [Table(None, rows, columns, note=more_note(files, _MOST_ROWS))]

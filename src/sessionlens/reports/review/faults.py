@@ -12,8 +12,7 @@ from sessionlens.analysis.team.review import Findings
 from sessionlens.misses.causes import CAUSES, remedy
 from sessionlens.reports import common
 from sessionlens.reports.document import Block, Column, Paragraph, Step, Steps, Table
-from sessionlens.reports.review.wording import listed, more_note
-from sessionlens.sources import SOURCES
+from sessionlens.reports.review.wording import client_name, listed, more_note
 
 _MOST_ROWS = 5
 
@@ -30,16 +29,12 @@ def action_blocks(found: Findings) -> list[Block]:
 
 def _action(action: Mapping[str, Any], names_client: bool) -> Step:
     people = action["people"]
-    title = action["title"] + (f" ({_client(action['source'])})" if names_client else "")
+    title = action["title"] + (f" ({client_name(action['source'])})" if names_client else "")
     saving = f"{units.dollars(action['saving_usd'])}, {units.percent(action['share_of_bill'])} of the week's bill"
     example = f"For {people[0]}: " if len(people) > 1 else ""
     risk = "Free" if action["is_free"] else "May hurt quality"
     detail = f"{_affects(people)}{example}{action['evidence']} {risk}; takes effect {action['takes_effect']}."
     return Step(f"{title}: saves {saving}.", detail, action["action"])
-
-
-def _client(source: str) -> str:
-    return SOURCES[source].title if source in SOURCES else source
 
 
 def _affects(people: list[str]) -> str:
@@ -59,7 +54,7 @@ def regression_blocks(found: Findings) -> list[Block]:
 
 def _regression(row: Mapping[str, Any]) -> Step:
     name, source, people = row["name"], row["source"], _affects(row["people"])
-    client = _client(source)
+    client = client_name(source)
     worth = f"{units.dollars(row['extra_usd'])} extra"
     if row["kind"] == "prefix":
         sizes = f"{units.tokens(row['usual'])} to {units.tokens(row['now'])} tokens"
@@ -107,7 +102,7 @@ def outlier_blocks(found: Findings) -> list[Block]:
         Column("person", "Person"),
         Column("project", "Project"),
         common.COST,
-        Column("times", "Median"),
+        Column("times", "Of median", "count"),
         Column("avoidable_usd", "Misses", "dollars"),
         Column("peak_context_tokens", "Context", "tokens", optional=True),
     ]

@@ -1,11 +1,13 @@
 """What the week cost, how that changed, and where it went."""
 
+from collections.abc import Sequence
 from typing import Final
 
 import polars as pl
 
 from sessionlens import units
 from sessionlens.analysis.team.review import Findings
+from sessionlens.model import MAIN_AGENT
 from sessionlens.pricing.columns import short_models
 from sessionlens.reports import common
 from sessionlens.reports.document import Block, Chart, Column, Headline, Metric, Paragraph, Sparkline, Table
@@ -32,6 +34,9 @@ def headline(found: Findings) -> Headline:
     people = units.counted(now["people"], "person", "people")
     if cost is None:
         return Headline([f"No price is known for this week's {units.counted(now['requests'], 'request')}."])
+    if not cost and now["unpriced_requests"]:
+        unpriced = units.counted(now["unpriced_requests"], "request")
+        return Headline([f"No price is known for {unpriced} this week. The others were not charged."])
     least = "At least " if now["unpriced_requests"] or not now["is_complete"] else ""
     sentences = [f"{least}{units.dollars(cost)} by {people}. {_against_last_week(found)}", _billing(found)]
     extra_share = f"{units.percent(extra / cost)} of the bill" if extra and cost else ""
@@ -64,14 +69,17 @@ def _against_last_week(found: Findings) -> str:
     before, change = found.matched_previous_usd, _matched_change(found)
     if not before:
         return "The records of the week before give nothing to compare with."
-    days = "On the days that both weeks' records cover, that" if _has_gaps(found) else "That"
     if abs(change) < 0.005:
-        return f"{days} is the same as the week before."
+        where = "On the days that both weeks' records cover, that" if _has_gaps(found) else "That"
+        return f"{where} is the same as the week before."
+    size = f"{units.dollars(abs(change))}, or {units.percent(abs(change) / before)}"
+    if _has_gaps(found):
+        return (
+            f"On the days that both weeks' records cover, it {'rose' if change > 0 else 'fell'} by {size}, "
+            f"from {units.dollars(before)} to {units.dollars(before + change)}."
+        )
     direction = "more" if change > 0 else "less"
-    return (
-        f"{days} is {units.dollars(abs(change))}, or {units.percent(abs(change) / before)}, {direction} than the "
-        f"{units.dollars(before)} of the week before."
-    )
+    return f"That is {size}, {direction} than the {units.dollars(before)} of the week before."
 
 
 def _billing(found: Findings) -> str:
@@ -87,7 +95,7 @@ def _billing(found: Findings) -> str:
 
 def trend_blocks(found: Findings) -> list[Block]:
     weeks = found.trend.filter(pl.col("cost_usd").is_not_null().cum_max())
-    if weeks.height < 2:
+    if weeks.height < 2 or not weeks["cost_usd"].sum():
         return []
     costs = weeks["cost_usd"]
     lowest, highest = weeks.select(low=costs.min(), high=costs.max()).row(0)
@@ -120,18 +128,18 @@ def change_blocks(found: Findings) -> list[Block]:
 def breakdown_blocks(found: Findings) -> list[Block]:
     by = found.by
     titles = {name: source.title for name, source in SOURCES.items()}
-    blocks = [
+    return [
         _people(found),
         *_spread(found),
-        _breakdown(found, by["project"], "project", "Project"),
-        _breakdown(found, by["model"].with_columns(short_models(by["model"]["model"])), "model", "Model"),
-        _breakdown(found, by["agent"], "agent", "Agent"),
-    ]
-    if by["source"].height > 1:
-        blocks.append(
+        *_breakdown(found, by["project"], "project", "Project", plain=[None]),
+        *_breakdown(found, by["model"].with_columns(short_models(by["model"]["model"])), "model", "Model"),
+        *_breakdown(found, by["agent"], "agent", "Agent", plain=[MAIN_AGENT]),
+        *(
             _breakdown(found, by["source"].with_columns(pl.col("source").replace(titles)), "source", "Client")
-        )
-    return blocks
+            if by["source"].height > 1
+            else []
+        ),
+    ]
 
 
 def _people(found: Findings) -> Block:
@@ -144,9 +152,15 @@ def _people(found: Findings) -> Block:
     return Table("By person", moved, _columns(found, "person", "Person"), note=note)
 
 
-def _breakdown(found: Findings, rows: pl.DataFrame, key: str, label: str) -> Block:
+def _breakdown(
+    found: Findings, rows: pl.DataFrame, key: str, label: str, plain: Sequence[str | None] = ()
+) -> list[Block]:
+    """Without rows of which nothing is known. A table of only the `plain` names would repeat the headline."""
+    rows = rows.filter((pl.col("requests") > 0) | pl.col("change_usd").is_not_null())
+    if set(rows[key]) <= set(plain):
+        return []
     shown = rows.head(_MOST_ROWS).with_columns(pl.col(key).fill_null("(none)"))
-    return Table(f"By {label.lower()}", shown, _columns(found, key, label), note=more_note(rows, _MOST_ROWS))
+    return [Table(f"By {label.lower()}", shown, _columns(found, key, label), note=more_note(rows, _MOST_ROWS))]
 
 
 def _columns(found: Findings, key: str, label: str) -> list[Column]:
@@ -163,7 +177,7 @@ def _columns(found: Findings, key: str, label: str) -> list[Column]:
 
 
 def _spread(found: Findings) -> list[Block]:
-    if not (spread := found.spread):
+    if not (spread := found.spread) or not spread.mean_usd:
         return []
     text = f"An active day cost {units.dollars(spread.mean_usd)} on average"
     if spread.people > 1:

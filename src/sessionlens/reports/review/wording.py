@@ -5,6 +5,11 @@ from collections.abc import Sequence
 import polars as pl
 
 from sessionlens import units
+from sessionlens.sources import SOURCES
+
+
+def client_name(source: str) -> str:
+    return SOURCES[source].title if source in SOURCES else source
 
 
 def listed(names: Sequence[str], most: int = 5) -> str:
