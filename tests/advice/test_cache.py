@@ -101,6 +101,16 @@ def test_opusplan_that_does_not_pay_for_its_toggle(advice):
     assert tip["action"] == "/model claude-opus-4-6"
 
 
+def test_one_model_throughout_covers_the_threads_other_switches(advice):
+    log = planned()
+    log.model = "claude-opus-4-6"
+    tips = advice(miss(log))
+    assert "pin-model" not in tips
+    # The toggle as above, and then a write of 100,000 tokens on Opus that becomes a read.
+    assert tips["drop-opusplan"]["saving_usd"] == usd(0.324 + ONE_MISS)
+    assert "1 other switch lost 100k" in tips["drop-opusplan"]["evidence"]
+
+
 def test_opusplan_that_pays_is_kept(advice):
     tips = advice(carry(planned(), 40))
     assert "drop-opusplan" not in tips

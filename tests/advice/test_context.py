@@ -3,7 +3,7 @@
 import pytest
 
 from scripts.logwriter import Call, ClaudeLog
-from tests.advice.habits import carry, miss, opened
+from tests.advice.habits import carry, miss, opened, pausing
 from tests.rows import usd
 
 M = 1e6
@@ -20,6 +20,10 @@ def test_the_compaction_point_allows_for_the_clients_margin(advice):
     assert tip["saving_usd"] == usd((40 * 90_000 * 0.5 - added) / M)
     assert '"CLAUDE_CODE_AUTO_COMPACT_WINDOW": "133000"' in tip["action"]
     assert not tip["is_free"]
+
+
+def test_the_compaction_point_names_the_expiries_that_it_makes_cheaper(advice):
+    assert "made 3 cache expiries dearer" in advice(carry(pausing(write=110_000), 40))["compact-earlier"]["evidence"]
 
 
 @pytest.mark.parametrize(("hours", "expected"), [(2, "compact-before-breaks"), (14, "one-task-per-session")])
@@ -71,6 +75,24 @@ def test_long_instructions_wait_for_a_reload(advice):
     tip = advice(carry(log, 60))["shorten-instructions"]
     assert tip["saving_usd"] == carried(16_000, 60)
     assert (tip["title"], tip["takes_effect"]) == ("Cut CLAUDE.md to 200 lines", "after /clear, /compact or a restart")
+
+
+@pytest.mark.parametrize("lines_now", [150, 600])
+def test_instructions_that_were_cut_count_only_for_what_is_left(advice, lines_now):
+    def session(name, lines, days_later):
+        log = ClaudeLog(name)
+        log.idle(days=days_later)
+        log.instructions(("x" * 79 + "\n") * lines)  # 20 tokens a line
+        log.prompt()
+        log.reply(write=30_000)
+        return carry(log, 60)
+
+    tip = advice(session("old", 1_000, 0), session("new", lines_now, 1)).get("shorten-instructions")
+    if lines_now <= 200:
+        assert tip is None
+    else:
+        assert tip["saving_usd"] == carried(2 * 400 * 20, 60)
+        assert "600 lines, 12k tokens" in tip["evidence"]
 
 
 def with_server(server, day, is_used):

@@ -2,7 +2,9 @@ from string import Formatter
 
 import pytest
 
+from scripts.logwriter import ClaudeLog
 from sessionlens.analysis.advice import advise
+from sessionlens.reports.advice import advice_blocks
 from sessionlens.sources import SOURCES
 from tests.advice.habits import carry, miss, opened, pausing
 from tests.rows import usd
@@ -34,9 +36,29 @@ def test_free_changes_lead_but_never_hide_the_largest_saving(cli, tmp_path):
     assert [row["is_free"] for row in rows] == [True, True, False, True]
     assert (rows[0]["id"], rows[2]["id"]) == ("update-client", "compact-earlier")
     out = cli(path).out
-    assert rows[2]["action"] in out
+    assert rows[2]["command"] in out
     assert rows[3]["title"] not in out
     assert "sessionlens whatif --advice" in out
+
+
+def test_only_what_can_be_copied_is_set_as_a_command(load):
+    log = ClaudeLog()
+    log.instructions(("x" * 79 + "\n") * 1_000)
+    log.prompt()
+    log.reply(write=30_000)
+    carry(log, 40).model = "claude-opus-4-7"
+    steps = advice_blocks(load(carry(miss(log), 40)).bill)[0].steps
+    by_title = {step.lead.partition(":")[0]: step for step in steps}
+    cut, pin = by_title["Cut CLAUDE.md to 200 lines"], by_title["Choose the model at the start"]
+    assert (cut.command, pin.command) == (None, "/model")
+    assert cut.detail.endswith("SKILL.md.")
+    assert "before the first prompt" in pin.detail
+
+
+def test_records_that_cannot_be_judged_are_not_called_healthy(cli, tmp_path, pytestconfig):
+    assert "a known price" in cli("whatif", pausing(model="claude-unheard-9").save(tmp_path), "--advice").out
+    table = pytestconfig.rootpath / "sample_sessions" / "cursor"
+    assert "do not show single requests" in cli("whatif", table, "--advice").out
 
 
 def test_an_export_gets_the_same_advice_on_its_cache(cli, tmp_path):

@@ -18,11 +18,19 @@ def advice_blocks(bill: Bill) -> list[Block]:
 
 def advice_report(bill: Bill) -> Document:
     advice = advise(bill)
-    nothing = Paragraph("No change would save enough to be worth making, or your recent logs show it already made.")
-    blocks = _blocks(bill, advice, advice.rows.height) or [
-        common.no_data(bill) if bill.requests.is_empty() else nothing
-    ]
+    blocks = _blocks(bill, advice, advice.rows.height) or [_why_none(bill)]
     return Document("What to change", [*blocks, common.notes(bill)], advice.rows, common.span(bill))
+
+
+def _why_none(bill: Bill) -> Block:
+    requests = bill.requests
+    if requests.is_empty():
+        return common.no_data(bill)
+    if not requests["cost_usd"].count():
+        return Paragraph("Advice is ranked by dollars, and none of these requests has a known price.")
+    if not requests["context_tokens"].count():
+        return Paragraph("These records do not show single requests, so there is nothing to base advice on.")
+    return Paragraph("No change would save enough to be worth making, or your recent logs show it already made.")
 
 
 def _blocks(bill: Bill, advice: Advice, count: int) -> list[Block]:
@@ -51,8 +59,9 @@ def _step(row: Mapping[str, Any], names_agent: bool, of_limit: str | None) -> St
     if of_limit:
         saving += f" ({of_limit})"
     risk = "Free" if row["is_free"] else "May hurt quality"
+    how = row["action"].removesuffix(row["command"] or "").strip()
     return Step(
         f"{row['title']}{agent}: saves {saving}, {units.percent(row['share_of_bill'])} of the bill.",
-        f"{row['evidence']} {risk}; takes effect {row['takes_effect']}.",
-        row["action"],
+        f"{row['evidence']} {risk}; takes effect {row['takes_effect']}. {how}".strip(),
+        row["command"],
     )

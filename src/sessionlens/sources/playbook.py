@@ -14,13 +14,23 @@ def version_key(version: str) -> tuple[int, ...]:
 class Action(Struct, frozen=True):
     """One way to follow a piece of advice."""
 
-    text: str
-    """The setting or command. The advice fills in its `{fields}`, so other braces are doubled."""
+    command: str | None
+    """A setting or command to copy. The advice fills in its `{fields}`, so other braces are doubled."""
     takes_effect: str
     since: str = ""
     """The first client version that has it."""
     only_for: Mapping[str, str] = {}
     """The values of fields to which it is limited."""
+    how: str | None = None
+    """What to do in words, where the command does not say it all. It has fields too."""
+
+    @property
+    def text(self) -> str:
+        return "\n".join(filter(None, (self.how, self.command)))
+
+    def filled(self, fields: Mapping[str, object]) -> "Action":
+        command, how = (part and part.format_map(fields) for part in (self.command, self.how))
+        return Action(command, self.takes_effect, how=how)
 
 
 class CacheBug(Struct, frozen=True):

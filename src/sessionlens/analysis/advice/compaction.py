@@ -39,11 +39,14 @@ def compaction_point(habits: Habits) -> Iterator[Tip]:
     if not chosen:
         return
     point, saving = chosen
+    expiries = habits.misses.filter(pl.col("context") > point, cause="ttl_expired").height
+    dearer = f", which also made {units.counted(expiries, 'cache expiry', 'cache expiries')} dearer" if expiries else ""
     evidence = (
-        f"{units.counted(int((contexts > point).sum()), 'request')} carried more, up to {units.tokens(peak)}. "
+        f"{units.counted(int((contexts > point).sum()), 'request')} carried more, up to {units.tokens(peak)}{dearer}. "
         f"The saving is net of {units.counted(saving.added_compactions, 'more compaction')}."
     )
-    fields = {"setting": point + habits.playbook.compaction_margin_tokens}
+    margin = habits.playbook.compaction_margin_tokens
+    fields = {"setting": point + margin, "margin": units.tokens(margin)}
     action = f"Compact when the context passes {units.tokens(point)} tokens"
     yield Tip("compact-earlier", f"Compact at {units.tokens(point)} tokens", saving, evidence, False, action, fields)
 

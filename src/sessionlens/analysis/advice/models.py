@@ -63,9 +63,13 @@ def plan_mode_toggles(habits: Habits) -> Iterator[Tip]:
         # The scenario moves every main thread, so it stands for this change only where they all toggle.
         if not habits.total(IS_MAIN & ~toggling):
             saving = saving._replace(scenario=scenario)
-        evidence = f"{toggles} That cost more than the cheaper model saved."
+        # One model also ends these threads' other switches, so the saving includes those, and may cover their tip.
+        switches = habits.tape.filter(toggling & _IS_SWITCH, "selected")
+        also = f" {rewrote(switches, 'other switch', 'other switches')}" if switches.height else ""
+        evidence = f"{toggles}{also} That cost more than the cheaper model saved."
+        topic = "pin-model" if switches.height == habits.total(_IS_SWITCH) else None
         title = f"Use {short_name(planner)} throughout"
-        yield Tip("drop-opusplan", title, saving, evidence, is_free=True, fields={"model": planner})
+        yield Tip("drop-opusplan", title, saving, evidence, is_free=True, fields={"model": planner}, topic=topic)
     elif found := saving_without(habits, _IS_TOGGLE):
         gain = -pinned.select(SAVING.filter("selected").sum()).item()
         verdict = f" Two models still saved {units.dollars(gain)} on {short_name(planner)} alone." if gain > 0 else ""

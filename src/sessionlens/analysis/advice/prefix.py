@@ -43,13 +43,22 @@ def heavy_prefix(habits: Habits) -> Iterator[Tip]:
 
 
 def long_instructions(habits: Habits) -> Iterator[Tip]:
-    excess = cut(habits.prefix_items, _TOKENS * (1 - _MOST_INSTRUCTION_LINES / pl.col("lines").clip(1)))
-    if saving := habits.saving_by(excess):
+    """A file counts only up to its newest length, since lines that have been cut cannot be saved again."""
+    files, lines = habits.prefix_items.filter(pl.col("lines").is_not_null()), pl.col("lines")
+    if not (files["lines"] > _MOST_INSTRUCTION_LINES).any():
+        return
+    # An export names no file, so its longest stands for them all.
+    newest = lines.sort_by("start", lines).last().over("person", "project", "file")
+    files = files.join(habits.tape.select("row", "start", "person"), on="row", maintain_order="left")
+    files = files.with_columns(lines_now=newest).drop("start", "person")
+    surplus = pl.min_horizontal(lines, "lines_now").cast(pl.Float64) - _MOST_INSTRUCTION_LINES
+    excess = cut(files, _TOKENS * surplus / lines.clip(1))
+    if saving := habits.saving_by(excess.drop("lines_now")):
         worst = costliest_first(excess).row(0, named=True)
         name = PureWindowsPath(worst["file"] or "the instructions file").name
-        evidence = (
-            f"It has {worst['lines']:,} lines, {units.tokens(worst['tokens'])} tokens, and every request carries it."
-        )
+        subject = f"In {worst['project']} it" if worst["project"] and files["project"].n_unique() > 1 else "It"
+        tokens = units.tokens(worst["tokens"] * worst["lines_now"] / worst["lines"])
+        evidence = f"{subject} has {worst['lines_now']:,} lines, {tokens} tokens, and every request carries it."
         title = f"Cut {name} to {_MOST_INSTRUCTION_LINES} lines"
         yield Tip("shorten-instructions", title, saving, evidence, action="Move what is seldom needed to other files")
 

@@ -33,7 +33,7 @@ _LEAST_USD_FOR_A_RISK = 0.50
 _SCHEMA = {
     **dict.fromkeys(("id", "source", "title"), pl.String),
     **dict.fromkeys(("saving_usd", "share_of_bill"), pl.Float64),
-    **dict.fromkeys(("evidence", "action", "takes_effect"), pl.String),
+    **dict.fromkeys(("evidence", "action", "command", "takes_effect"), pl.String),
     **dict.fromkeys(("is_free", "is_estimate"), pl.Boolean),
 }
 
@@ -52,7 +52,7 @@ class Advice:
         rows = [
             (
                 *(tip.id, habits.source, tip.title, tip.saving.usd, tip.saving.usd / bill_usd, tip.evidence),
-                *(action.text, action.takes_effect, tip.is_free, tip.saving.scenario is None),
+                *(action.text, action.command, action.takes_effect, tip.is_free, tip.saving.scenario is None),
             )
             for habits, tip, action in entries
         ]
@@ -86,9 +86,9 @@ def _entries(habits: Habits) -> list[_Entry]:
         if not tip.is_free and tip.saving.usd < _LEAST_USD_FOR_A_RISK:
             continue
         if own := habits.playbook.action(tip.id, habits.version, tip.fields):
-            action = Action(own.text.format_map(tip.fields), own.takes_effect)
+            action = own.filled(tip.fields)
         elif tip.action:
-            action = Action(tip.action, "at once")
+            action = Action(None, "at once", how=f"{tip.action.removesuffix('.')}.")
         else:
             continue
         best.setdefault(tip.topic or tip.id, _Entry(habits, tip, action))

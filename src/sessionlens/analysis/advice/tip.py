@@ -26,7 +26,7 @@ class Tip(NamedTuple):
     evidence: str
     is_free: bool = False
     action: str | None = None
-    """For an agent that declares none. Without either, there is nothing to act on and the tip is dropped."""
+    """In words, for an agent that declares none. Without either, there is nothing to act on and the tip is dropped."""
     fields: Mapping[str, object] = {}
     """What the action needs to be exact."""
     topic: str | None = None

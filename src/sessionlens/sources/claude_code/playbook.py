@@ -1,5 +1,7 @@
 """Claude Code's settings, commands and known cache bugs. Bugs and versions are those of its changelog."""
 
+from msgspec.structs import replace
+
 from sessionlens.sources.playbook import Action, CacheBug, Playbook
 
 _AT_ONCE = "at once"
@@ -16,8 +18,12 @@ def _variable(name: str, value: str, since: str = "", only_for: dict[str, str] |
     return _setting(f'"env": {{{{"{name}": "{value}"}}}}', since, only_for)
 
 
-def _instruction(line: str) -> Action:
-    return Action(f"CLAUDE.md: {line}", _ON_RELOAD)
+def _instruction(line: str, how: str | None = None) -> Action:
+    return Action(f"CLAUDE.md: {line}", _ON_RELOAD, how=how)
+
+
+def _while_empty(command: str) -> Action:
+    return Action(command, _AT_ONCE, how="Choose before the first prompt, or right after /clear or /compact:")
 
 
 def _after_update(entry: str) -> Action:
@@ -34,36 +40,46 @@ _ACTIONS = {
         _after_update(_LIFETIME),
     ),
     "subagent-cache-lifetime": (_setting(_SUBAGENT_LIFETIME, "2.1.243"), _after_update(_SUBAGENT_LIFETIME)),
-    "pin-model": (Action("/model before the first prompt, or right after /clear or /compact", _AT_ONCE),),
+    "pin-model": (_while_empty("/model"),),
     "drop-opusplan": (Action("/model {model}", _NEXT_SESSION),),
-    "plan-early": (Action("Enter plan mode before the first prompt; /clear before the next plan", _AT_ONCE),),
-    "pin-effort": (Action("/effort before the first prompt, or right after /clear or /compact", _AT_ONCE),),
-    "pin-speed": (Action("/fast before the first prompt, or right after /clear or /compact", _AT_ONCE),),
-    "connect-mcp-first": (Action("/mcp before the first prompt, to see that every server is connected", _AT_ONCE),),
-    "avoid-restarts": (Action("/compact before you exit, or leave the session running", _AT_ONCE),),
+    "plan-early": (Action("/clear", _AT_ONCE, how="Plan before the first prompt, and clear before the next plan:"),),
+    "pin-effort": (_while_empty("/effort"),),
+    "pin-speed": (_while_empty("/fast"),),
+    "connect-mcp-first": (Action("/mcp", _AT_ONCE, how="Check them before the first prompt:"),),
+    "avoid-restarts": (Action("/compact", _AT_ONCE, how="Leave the session running, or compact before you exit:"),),
     "steady-prefix": (
-        Action("/hooks and /plugin: look for what adds text or tools mid-session", _ON_RESTART, "2.1.259"),
-        Action("claude update\nBefore 2.1.259, text that a hook adds can rewrite the history", _ON_RESTART),
+        Action(None, _ON_RESTART, "2.1.259", how="Look in /hooks and /plugin for what adds text or tools mid-session."),
+        Action("claude update", _ON_RESTART, how="Before 2.1.259, text that a hook adds can rewrite the history:"),
     ),
     "enable-caching": (
-        Action("unset DISABLE_PROMPT_CACHING\nBehind a gateway: have it pass cache_control on", _ON_RESTART),
+        Action("unset DISABLE_PROMPT_CACHING", _ON_RESTART, how="Have any gateway pass cache_control on, and run:"),
     ),
     "update-client": (Action("claude update", _ON_RESTART),),
     "subagent-model": (
         Action(
-            ".claude/agents/{agent}.md: model: {model}\nFor all: export CLAUDE_CODE_SUBAGENT_MODEL={model}",
+            ".claude/agents/{agent}.md: model: {model}",
             _ON_RESTART,
+            how="Set CLAUDE_CODE_SUBAGENT_MODEL to change every type, or for one:",
         ),
     ),
-    "compact-earlier": (_variable("CLAUDE_CODE_AUTO_COMPACT_WINDOW", "{setting}"),),
+    "compact-earlier": (
+        replace(
+            _variable("CLAUDE_CODE_AUTO_COMPACT_WINDOW", "{setting}"),
+            how="The client compacts about {margin} below this setting:",
+        ),
+    ),
     "compact-before-breaks": (Action("/compact", _AT_ONCE),),
-    "compact-while-warm": (Action("/compact before you leave, or /clear when you return", _AT_ONCE),),
+    "compact-while-warm": (Action("/compact", _AT_ONCE, how="Use /clear when you return, or before you leave:"),),
     "one-task-per-session": (Action("/clear", _AT_ONCE),),
     "rewind": (Action("/rewind", _AT_ONCE),),
-    "state-in-files": (_instruction("Keep the plan and progress in NOTES.md.\nThen /clear between steps"),),
-    "trim-prefix": (Action("/context shows the parts; turn off what you can in /plugin and /mcp", _ON_RELOAD),),
-    "shorten-instructions": (Action("Move what is seldom needed to .claude/skills/<name>/SKILL.md", _ON_RELOAD),),
-    "unused-mcp": (Action("/mcp, then disable {servers}", _NEXT_SESSION),),
+    "state-in-files": (_instruction("Keep the plan and progress in NOTES.md.", "Use /clear between steps, and add:"),),
+    "trim-prefix": (
+        Action("/context", _ON_RELOAD, how="Turn off what you can in /plugin and /mcp. To see the parts:"),
+    ),
+    "shorten-instructions": (
+        Action(None, _ON_RELOAD, how="Move what is seldom needed to .claude/skills/<name>/SKILL.md."),
+    ),
+    "unused-mcp": (Action("/mcp", _NEXT_SESSION, how="Disable {servers} here:"),),
     "tool-search": (_variable("ENABLE_TOOL_SEARCH", "true"),),
     "cli-for-mcp": (Action("claude mcp remove {server}\nCLAUDE.md: Use the {program} command.", _ON_RESTART),),
     "filter-output": (_variable("BASH_MAX_OUTPUT_LENGTH", "{characters}"),),
