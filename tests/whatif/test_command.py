@@ -28,6 +28,17 @@ def test_the_ranking_shows_whole_options_and_warns_of_overlap_and_quality(cli, p
     assert "--ttl 5m" not in out
 
 
+def test_a_lifetime_is_not_ranked_for_an_agent_that_cannot_set_one(cli, pytestconfig):
+    rows = cli("whatif", pytestconfig.rootpath / "sample_sessions" / "copilot", "--json").json
+    assert rows
+    assert not any("ttl" in row["scenario"] for row in rows)
+
+
+def test_clearing_assumes_no_summary(cli, path):
+    assert "summary" not in cli("whatif", path, "--clear-after", "1h", "--json").json[0]["assumptions"]
+    assert "summary" in cli("whatif", path, "--compact-at", "100k", "--json").json[0]["assumptions"]
+
+
 @pytest.mark.parametrize(
     "options",
     [

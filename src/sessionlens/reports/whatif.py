@@ -11,29 +11,28 @@ from sessionlens.reports import common
 from sessionlens.reports.document import Block, Column, Document, Headline, Metric, Table
 
 _QUALITY = "A replay counts tokens. It cannot tell whether the work would have been as good."
-_COLUMNS = (
-    Column("scenario", "Scenario"),
-    Column("saving_usd", "Saving", "dollars"),
-    Column("share_of_bill", "Of the bill", "percent"),
-    Column("remark", "Note"),
-)
+_SCENARIO = (Column("scenario", "Scenario", "text"), Column("description", "That is, with", "text", optional=True))
 
 
 def whatif_report(bill: Bill, rows: pl.DataFrame, is_ranking: bool) -> Document:
     """`rows` are those of `analysis.whatif`."""
     blocks: list[Block]
+    own: list[str] = []
+    quality = [] if rows["is_free"].all() else [_QUALITY]
     if bill.requests.is_empty():
         blocks = [common.no_data(bill)]
     elif not rows["actual_usd"].count():
         blocks = [Headline(["There is nothing to replay: no request has both token counts and a known price."])]
+    elif is_ranking:
+        blocks = _ranking(bill, rows)
+        own = [
+            "Savings overlap, so do not add them. Give options together for one replay and its assumptions.",
+            *quality,
+            "For the changes worth making, with their settings: sessionlens whatif --advice",
+        ]
     else:
-        blocks = _ranking(bill, rows) if is_ranking else [_verdict(bill, rows.row(0, named=True))]
-    own = [] if rows["is_free"].all() else [_QUALITY]
-    if not is_ranking:
-        own = [*"".join(rows["assumptions"]).splitlines(), *own]
-    elif rows.height:
-        own.insert(0, "Savings overlap, so do not add them. Give options together for one replay and its assumptions.")
-        own.append("For the settings that make these changes: sessionlens whatif --advice")
+        blocks = [_verdict(bill, rows.row(0, named=True))]
+        own = [*rows["assumptions"][0].splitlines(), *quality]
     return Document("What if", [*blocks, common.notes(bill, *own)], rows, common.span(bill))
 
 
@@ -60,13 +59,18 @@ def _verdict(bill: Bill, row: Mapping[str, Any]) -> Headline:
 
 
 def _ranking(bill: Bill, rows: pl.DataFrame) -> list[Block]:
-    remark = (
-        pl.when(pl.col("saving_usd") < 0)
-        .then(pl.lit("costs more"))
-        .when("is_free")
-        .then(pl.lit("free"))
-        .otherwise(pl.lit("may hurt quality"))
+    saving = pl.col("saving_usd")
+    saves = rows.filter(saving >= 0).with_columns(
+        quality=pl.when("is_free").then(pl.lit("same")).otherwise(pl.lit("may suffer"))
     )
-    actual = units.dollars(rows["actual_usd"][0])
-    headline = Headline([f"The bill is {actual} {common.price_basis(bill)}. Replayed with one change at a time:"])
-    return [headline, Table(None, rows.with_columns(pl.col("share_of_bill").abs(), remark=remark), _COLUMNS)]
+    costs = rows.filter(saving < 0).with_columns(pl.col("saving_usd", "share_of_bill").abs())
+    actual, basis = units.dollars(rows["actual_usd"][0]), common.price_basis(bill)
+    metrics = [Metric("Actual", actual, basis)]
+    for label, best in (("Largest saving", saves), ("Largest at the same quality", saves.filter("is_free"))):
+        if best.height:
+            metrics.append(Metric(label, units.dollars(best["saving_usd"][0]), f"with {best['description'][0]}"))
+    saved = [Column("saving_usd", "Saving", "dollars"), common.SHARE_OF_BILL, Column("quality", "Quality")]
+    extra = [Column("saving_usd", "Extra", "dollars"), Column("share_of_bill", "Of the bill", "percent")]
+    tables = (Table("What saves", saves, [*_SCENARIO, *saved]), Table("What costs more", costs, [*_SCENARIO, *extra]))
+    headline = Headline([f"The bill is {actual} {basis}. Each row replays it with one change."], metrics)
+    return [headline, *(table for table in tables if table.rows.height)]

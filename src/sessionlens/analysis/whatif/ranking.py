@@ -36,7 +36,7 @@ def whatif(bill: Bill, scenario: Scenario | None = None) -> pl.DataFrame:
         for each in {each.options: each for each in scenarios}.values():
             outcome = replayer.outcome(each)
             if scenario or outcome.changed_requests:
-                assumptions = each.assumptions + ([replayer.rebuild.assumption] if each.resets_context else [])
+                assumptions = each.assumptions + ([replayer.rebuild.assumption(each)] if each.resets_context else [])
                 rows.append((each.options, each.description, *outcome, each.is_free, "\n".join(assumptions)))
     return (
         pl.DataFrame(rows, _SCHEMA, orient="row")
@@ -48,9 +48,11 @@ def whatif(bill: Bill, scenario: Scenario | None = None) -> pl.DataFrame:
 
 def _range(tape: pl.DataFrame, bill: Bill) -> Iterator[Scenario]:
     """Those that may change something. Each costs a replay, so the plainly idle ones are left out."""
+    without_setting = [name for name, source in SOURCES.items() if "cache-lifetime" not in source.playbook.actions]
+    has_choice = pl.col("caches_on_request") & ~pl.col("source").is_in(without_setting)
     has = tape.select(
-        main_lifetime=(IS_MAIN & pl.col("caches_on_request")).any(),
-        subagent_lifetime=(~IS_MAIN & pl.col("caches_on_request")).any(),
+        main_lifetime=(IS_MAIN & has_choice).any(),
+        subagent_lifetime=(~IS_MAIN & has_choice).any(),
         subagents=(~IS_MAIN).any(),
         pause=(pl.col("idle_seconds") > ONE_HOUR).any(),
         peak=pl.col("context_tokens").max().fill_null(0),

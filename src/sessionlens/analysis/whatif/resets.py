@@ -6,11 +6,9 @@ from typing import NamedTuple
 import polars as pl
 
 from sessionlens import units
-from sessionlens.analysis.whatif.scenario import Scenario
+from sessionlens.analysis.whatif.scenario import LEAST_GAIN_TOKENS, Scenario
 from sessionlens.analysis.whatif.tape import IS_MAIN, PREFIX, without
 
-LEAST_GAIN_TOKENS = 20_000
-"""Nobody compacts to free less than this, and a threshold near the rebuilt size would compact on every request."""
 ADDED_ROLE = "added summary"
 _REREADING_REQUESTS = 10
 _IS_FRESH = pl.col("opens_run") | pl.col("compacted")
@@ -30,13 +28,14 @@ class Rebuild(NamedTuple):
     measured_on: int = 0
     """The number of real compactions behind the last two."""
 
-    @property
-    def assumption(self) -> str:
+    def assumption(self, scenario: Scenario) -> str:
         basis = f"your {units.counted(self.measured_on, 'real compaction')}" if self.measured_on else "public logs"
+        reread = f"{units.tokens(self.reread_tokens)} tokens are" if self.reread_tokens else "nothing is"
+        if not (scenario.compact_at or scenario.compact_before):
+            return f"Going by {basis}, {reread} read again after a fresh start."
         return (
-            f"Going by {basis}, a rebuilt context holds {units.tokens(self.kept_tokens)} tokens beyond the prefix and "
-            f"{units.tokens(self.reread_tokens)} more are read again. A summary takes "
-            f"{units.tokens(self.summary_tokens)} tokens of output."
+            f"Going by {basis}, a rebuilt context holds {units.tokens(self.kept_tokens)} tokens beyond the prefix, and "
+            f"{reread} read again. Writing a summary is put at {units.tokens(self.summary_tokens)} tokens."
         )
 
 

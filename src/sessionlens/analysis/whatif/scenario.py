@@ -14,6 +14,8 @@ from sessionlens.pricing.models import short_name
 
 LIFETIMES = {"5m": FIVE_MINUTES, "1h": ONE_HOUR}
 DURATION_UNITS = {"d": 86_400, "h": 3600, "m": 60, "s": 1}
+LEAST_GAIN_TOKENS = 20_000
+"""Nobody compacts to free less than this, and a threshold near the rebuilt size would compact on every request."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,9 +86,9 @@ class Scenario:
         if model := self.subagent_model:
             yield _Part(f"--subagent-model {model}", f"subagents on {short_name(model)}", _MODEL)
         if size := self.compact_at:
-            yield _Part(f"--compact-at {_size(size)}", f"compacting at {units.tokens(size)} tokens", _COMPACT_AT)
+            yield _Part(f"--compact-at {_size(size)}", f"compaction at {units.tokens(size)} tokens", _COMPACT_AT)
         if pause := self.compact_before:
-            description = f"compacting before each pause of over {units.duration(pause)}"
+            description = f"a compaction before each pause of over {units.duration(pause)}"
             yield _Part(f"--compact-before {_span(pause)}", description, _COMPACT_BEFORE)
         if pause := self.clear_after:
             description = f"a new conversation after each pause of over {units.duration(pause)}"
@@ -124,13 +126,13 @@ _MODEL = (
 )
 _COMPACT_AT = (
     "Compaction point: each added compaction pays for a summary call, the rebuild and re-reading. Real compactions "
-    "stay where they were."
+    f"stay where they were, and none is added to free under {units.tokens(LEAST_GAIN_TOKENS)} tokens."
 )
 _COMPACT_BEFORE = (
     "Compacting before a pause: you see each pause coming, and pay for a summary call on the warm cache, the rebuild "
     "and re-reading."
 )
 _CLEAR = "Clearing: the work after each pause needs only the fixed prefix, the new prompt and some re-reading."
-_TRIM = "Prefix: every thread loses these tokens, first from the part that it read from the cache."
+_TRIM = "Prefix: every thread loses these tokens, or its whole prefix if that is less, first from the cached part."
 _CAP = "Tool results: the agent never asks for what was cut. Logs without content sizes stay as they were."
 _NO_CACHE = "No cache: every prompt token costs the input rate."
