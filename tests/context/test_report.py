@@ -31,6 +31,21 @@ def test_json_is_disjoint_rows_that_add_up_to_the_bill_and_equal_the_frame(cli, 
     assert column(rows, "tokens") == sessionlens.load(path).context()["tokens"].to_list()
 
 
+def test_rebuilds_after_compactions_are_told_from_other_misses(cli, tmp_path):
+    log = ClaudeLog()
+    log.prompt()
+    log.reply(write=100_000)
+    log.compact()
+    log.prompt()
+    log.reply(read=0, write=40_000)
+    path = log.save(tmp_path)
+    # 40,000 × ($6.25 − $0.50) a million
+    assert "Cache misses include $0.23 of rebuilds" in cli("context", path).out
+    line = context_line(sessionlens.load(path).bill)[0].text
+    assert "rebuilds after compactions" in line
+    assert "cache misses" not in line
+
+
 def test_text_names_the_costliest_item_within_80_columns(cli, tmp_path):
     lines = cli("context", saved(tmp_path)).out.splitlines()
     item = next(line for line in lines if line.startswith(f"Read of db/{HOSTILE}"))

@@ -20,6 +20,8 @@ _IS_CARRIED = ~_KIND.is_in([*PAID_ONCE, "unattributed"])
 _IS_TOOL_USE = (_KIND == "tool_result") | ((_KIND == "reply") & ~pl.col("name").is_in(["text", "thinking"]))
 _TOKENS = Column("tokens", "Tokens", "tokens")
 _CARRIED = Column("requests_carried", "Carried", "count", optional=True)
+_KIND_COLUMNS = (Column("kind_label", "Kind"), _TOKENS, _CARRIED, COST, SHARE_OF_BILL)
+_IS_REBUILD = (_KIND == "miss") & (pl.col("name") == "compaction")
 _WASTE_LABELS: Final = {
     "polling": "Requests that only polled",
     "reread": "Files read again unchanged",
@@ -29,7 +31,7 @@ _METHOD: Final = (
     "An item's cost is that of putting it in plus that of carrying it. Carried is the number of requests that held "
     "it, on average. Each step's growth is exact; its split among the items is an estimate."
 )
-_UNATTRIBUTED: Final = "Unattributed is cost whose content the records do not show, as in an export or a usage table."
+_UNATTRIBUTED: Final = "Unattributed is cost whose content the records do not show, as in a usage table."
 
 
 def context_report(bill: Bill, top: int = 5) -> Document:
@@ -43,7 +45,7 @@ def context_report(bill: Bill, top: int = 5) -> Document:
     blocks: list[Block] = [
         _headline(bill, kinds, waste),
         Chart("context.flame", {"bill": bill}),
-        Table(None, kinds, [Column("kind_label", "Kind"), _TOKENS, _CARRIED, COST, SHARE_OF_BILL], total=total),
+        Table(None, kinds, _KIND_COLUMNS, total=total, note=_rebuilds_note(rows)),
         Chart("context.makeup", {"bill": bill}),
         *_items(bill, top),
         *_rankings(rows, top),
@@ -55,7 +57,8 @@ def context_report(bill: Bill, top: int = 5) -> Document:
 
 def context_line(bill: Bill) -> list[Block]:
     """The largest parts of the bill in a sentence, and the flame graph. Nothing where no content was logged."""
-    kinds = _summed(context_rows(bill), "kind")
+    # Beside a headline that leaves compactions out of its misses, the two shares must agree.
+    kinds = _summed(context_rows(bill), pl.when(_IS_REBUILD).then(pl.lit("rebuild")).otherwise(_KIND).alias("kind"))
     if not kinds.filter(_IS_CARRIED)["cost_usd"].sum():
         return []
     text = f"Of the bill: {_largest(kinds, 4)}. More: sessionlens context"
@@ -76,7 +79,14 @@ def _summed(rows: pl.DataFrame, *keys: pl.Expr | str) -> pl.DataFrame:
 
 def _largest(kinds: pl.DataFrame, count: int) -> str:
     largest = kinds.head(count).select("kind", "share_of_bill").iter_rows()
-    return ", ".join(f"{KIND_LABELS[kind].lower()} {units.percent(part)}" for kind, part in largest)
+    labels = {**KIND_LABELS, "rebuild": "Rebuilds after compactions"}
+    return ", ".join(f"{labels[kind].lower()} {units.percent(part)}" for kind, part in largest)
+
+
+def _rebuilds_note(rows: pl.DataFrame) -> str | None:
+    if usd := float(rows.filter(_IS_REBUILD)["cost_usd"].sum()):
+        return f"Cache misses include {units.dollars(usd)} of rebuilds after compactions, which other totals leave out."
+    return None
 
 
 def _headline(bill: Bill, kinds: pl.DataFrame, waste: pl.DataFrame) -> Headline:
@@ -155,7 +165,8 @@ def _ranking(
     if ranked.is_empty():
         return []
     rest = ranked.slice(top)
-    more = f"And {rest.height:,} more, {units.dollars(rest.select(known_sum('cost_usd')).item())} in all."
+    rest_usd = rest.select(known_sum("cost_usd")).item()
+    more = f"And {rest.height:,} more" + ("." if rest_usd is None else f", {units.dollars(rest_usd)} in all.")
     shown = ranked.head(top).with_columns(short_path(pl.col("key")))
     columns = [Column("key", label), *extra, _TOKENS, COST, SHARE_OF_BILL]
     return [Table(title, shown, columns, note=more if rest.height else None)]
