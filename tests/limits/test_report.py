@@ -23,6 +23,12 @@ def test_the_sample_tells_its_story_in_80_columns(cli):
     assert max(map(len, run.out.splitlines())) <= 80
 
 
+def test_every_time_in_the_list_has_its_day_and_an_earlier_lockout_is_pointed_out(cli):
+    said = words(cli("limits", LOCKOUT, "--window", 2))
+    assert "06 Aug 10:00 06 Aug 15:00 100% 06 Aug 13:02" in said
+    assert "--window 1 explains the latest lockout" in said
+
+
 def test_the_main_report_gives_the_misses_as_a_share_of_the_limit(cli):
     assert "the misses are about 15% of a five-hour limit" in words(cli("report", LOCKOUT))
 

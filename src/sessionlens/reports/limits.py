@@ -47,7 +47,7 @@ def limits_report(bill: Bill, number: int = 1, by: str | None = None) -> Documen
         Chart("limits.filling", {"spent": spent}),
         *(table for key in ([by] if by else PART_KEYS) for table in _parts(spent, key, in_full=bool(by))),
         *_windows(listed, number),
-        *_calibration(spent.selection),
+        *_calibration(spent.selection, window),
         common.notes(spent.selection, *_remarks(spent)),
     ]
     if window is None:
@@ -88,7 +88,7 @@ def _outcome(window: Window) -> str:
     if window["full_at"]:
         return f"The limit was used up at {_clock(window['full_at'], opens_at)}, but later prompts were answered."
     used, read_at = points(window["peak_used_percent"]), _clock(window["last_reading_at"], opens_at)
-    return f"{used} of the limit was used by the last reading, at {read_at}."
+    return f"{used} of the limit was used, as last read at {read_at}."
 
 
 def _culprits(spent: Breakdown) -> Iterator[str]:
@@ -98,7 +98,7 @@ def _culprits(spent: Breakdown) -> Iterator[str]:
     found = {"polling": shares.filter(activity=POLLING)["share_of_usage"].sum()}
     if misses.height:
         cause, time = misses.select("cause", "time").row(0)
-        largest = f"{CAUSES[cause].label} at {time:%H:%M}"
+        largest = f"{CAUSES[cause].label} at {_clock(time, spent.window['opens_at'] if spent.window else time)}"
         name = f"one cache miss ({largest})" if misses.height == 1 else f"{misses.height:,} cache misses"
         found[name] = misses["share_of_usage"].sum()
     explained = spent.explained_percent
@@ -187,17 +187,21 @@ def _windows(listed: pl.DataFrame, chosen: int) -> list[Block]:
     shown = shown.with_columns(
         limit=pl.Series([limit_name(row) + " ~" * row["is_estimated"] for row in shown.to_dicts()]),
         peak=pl.col("peak_used_percent") / FULL,
+        # A time column drops the day where all its own rows share one, which beside the others reads as a mistake.
+        **{name: pl.col(name).dt.strftime("%d %b %H:%M") for name in ("opens_at", "resets_at", "locked_out_at")},
     )
     columns = [
         Column("window", "N", "count"),
         Column("limit", "Limit"),
-        Column("opens_at", "Opens", "time", optional=True),
-        Column("resets_at", "Resets", "time"),
+        Column("opens_at", "Opens", optional=True),
+        Column("resets_at", "Resets"),
         Column("peak", "Peak", "percent"),
-        Column("locked_out_at", "Locked out", "time"),
+        Column("locked_out_at", "Locked out"),
         Column("cost_usd", "Cost", "dollars", optional=True),
     ]
     note = "--window N explains another."
+    if lockouts and chosen not in lockouts:
+        note = f"--window {min(lockouts)} explains the latest lockout."
     if listed.height > shown.height:
         note += f" --format csv lists all {listed.height:,}."
     if shown["is_estimated"].any():
@@ -205,7 +209,7 @@ def _windows(listed: pl.DataFrame, chosen: int) -> list[Block]:
     return [Table("Windows", shown, columns, note=note)]
 
 
-def _calibration(bill: Bill) -> list[Block]:
+def _calibration(bill: Bill, window: Window | None) -> list[Block]:
     rows = calibration(bill)
     if rows.is_empty():
         return []
@@ -221,6 +225,9 @@ def _calibration(bill: Bill) -> list[Block]:
         Column("measured_percent", "Points measured", "count"),
     ]
     note = "Estimated from your own readings. Most stretches of five points lay between Low and High."
+    own = window and window["usd_per_percent"]
+    if own and units.dollars(own) not in map(units.dollars, rows["usd_per_percent"]):
+        note += f" These pool several windows; in the one explained above, 1% was {units.dollars(own)}."
     if rows["is_floor"].any():
         note += " Where one session alone was read, these are lower bounds."
     return [Table("What a limit is worth", rows, columns, note=note)]
@@ -231,6 +238,8 @@ def _remarks(spent: Breakdown) -> Iterator[str]:
     if window and (later := window["requests"] - spent.requests.height):
         after = "the limit was used up" if window["full_at"] else "the last reading"
         yield f"The parts leave out {units.counted(later, 'request')} made after {after}."
+    if spent.activities.select((pl.col("activity") == pl.col("cause")).any()).item():
+        yield "A cache miss counts the extra that it cost. The rest of its request is in another row."
     if spent.requests["cost_usd"].null_count():
         yield "A request with no known price gets its share by its tokens."
     if undated := survey(spent.bill).undated_readings:
