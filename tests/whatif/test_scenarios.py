@@ -164,8 +164,8 @@ def test_the_rebuild_is_measured_on_real_compactions(replay):
         log.reply(write=3_000)
     # Ten requests grew by 30k, where the thread's mean of 2k a request gives 20k.
     assert (
-        "your 1 real compaction, a rebuilt context holds 7k tokens beyond the prefix and 10k more are read again. "
-        "A summary takes 2.5k" in replay(log, compact_at="1M")["assumptions"]
+        "your 1 real compaction, a rebuilt context holds 7k tokens beyond the prefix, and 10k tokens are read again. "
+        "Writing a summary is put at 2.5k" in replay(log, compact_at="1M")["assumptions"]
     )
 
 
