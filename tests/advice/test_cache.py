@@ -88,6 +88,12 @@ def test_a_switch_names_its_break_even_point(advice):
     assert "after 17 requests" in tip["evidence"]
 
 
+def test_a_bug_is_reported_in_the_version_that_had_the_misses(advice):
+    before, after = miss(opened(version="2.1.230"), label="tools_changed"), ClaudeLog("later", version="2.1.240")
+    after.idle(days=1)
+    assert advice(before, carry(after, 2))["update-client"]["evidence"].startswith("In 2.1.230,")
+
+
 def planned():
     log = opened(model="claude-opus-4-6")
     log.attachment("plan_mode_exit")
