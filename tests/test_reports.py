@@ -117,3 +117,21 @@ def test_the_list_of_commands_cuts_no_summary_short(cli):
 def test_a_format_that_does_not_exist_is_refused_by_name(tmp_path):
     with pytest.raises(sessionlens.UsageError, match="'pdf' is not a format"):
         sessionlens.load(WORKING_DAY).report().save(tmp_path / "report", format="pdf")
+
+
+def test_a_report_is_not_written_over_its_own_input(cli, tmp_path):
+    download = (SAMPLES / "cursor" / "usage-events.csv").read_bytes()
+    path, earlier_report = tmp_path / "usage.csv", tmp_path / "report.csv"
+    path.write_bytes(download)
+    earlier_report.write_text("old")
+    assert cli("usage", path, "--output", path).code == 2
+    assert path.read_bytes() == download
+    assert cli("usage", path, "--output", earlier_report).code == 0
+
+
+def test_history_keeps_its_dates_whole_in_a_narrow_terminal(cli, home, monkeypatch):
+    pausing().save(home / ".claude" / "projects" / "shop")
+    cli("usage")
+    monkeypatch.setenv("COLUMNS", "56")
+    assert "2026-08-03 2026-08-03" in prose(cli("history"))
+    assert "All their logs still exist." in prose(cli("history"))

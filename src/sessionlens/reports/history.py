@@ -27,16 +27,18 @@ def history_report(bill: Bill, folder: Path, size: int, damaged: Sequence[Path])
     columns = [
         Column("project", "Project"),
         Column("source", "Source"),
-        Column("first_day", "From"),
-        Column("last_day", "To"),
+        Column("first_day", "From", "time"),
+        Column("last_day", "To", "time"),
         REQUESTS,
-        Column("only_in_ledger", "Log gone", "count"),
+        Column("only_in_ledger", "Log gone", "count", optional=True),
     ]
     blocks: list[Block] = [Paragraph("The ledger is empty. It fills whenever a command runs with no PATH.")]
     if rows.height:
         kept = f"{units.counted(bill.requests.height, 'request')} in {size / 1e6:,.1f} MB"
+        gone = rows["only_in_ledger"].sum()
+        logs = f"For {gone:,} of them the log is gone." if gone else "All their logs still exist."
         blocks = [
-            Paragraph(f"The ledger keeps {kept}. For {rows['only_in_ledger'].sum():,} of them the log is gone."),
+            Paragraph(f"The ledger keeps {kept}. {logs}"),
             Table(None, rows.with_columns(pl.col("first_day", "last_day").cast(pl.String)), columns),
         ]
     blocks += [Paragraph(f"A damaged part was set aside: {path}", is_warning=True) for path in damaged]

@@ -41,7 +41,7 @@ def prices_report(prices: PriceList, day: date, models: Sequence[str]) -> Docume
     )
     columns = [
         Column("model", "Model"),
-        Column("tier", "Tier"),
+        Column("tier", "Tier", "text"),
         *(Column(name, label, "rate") for name, label in zip(Rates._fields, _RATE_LABELS, strict=True)),
         Column("confidence", "Source", optional=True),
     ]
