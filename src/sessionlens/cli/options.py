@@ -5,6 +5,7 @@ import os
 import shutil
 import sys
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, is_dataclass
 from functools import wraps
 from pathlib import Path
@@ -93,10 +94,10 @@ class Output:
 
     def spare(self, inputs: Iterable[str]) -> None:
         """Refuse to write over a file that is being read: a CSV or Parquet input has the suffix of a report."""
-        if not (self.output and os.path.isfile(self.output)):
-            return
-        if any(os.path.isfile(path) and self.output.samefile(path) for path in inputs):
-            raise UsageError(f"{self.output} is an input, and --output would overwrite it. Choose another name.")
+        for path in inputs:
+            with suppress(OSError):  # the output is new, or the PATH is the start of a session id
+                if self.output and self.output.samefile(path):
+                    raise UsageError(f"{self.output} is an input, which --output would overwrite. Choose another name.")
 
     def show(self, document: "Document") -> None:
         if self.output or self.open:
