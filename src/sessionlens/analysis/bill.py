@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -10,6 +11,7 @@ import polars as pl
 
 if TYPE_CHECKING:
     from sessionlens.analysis.period import Period
+    from sessionlens.ledger.export import About
     from sessionlens.pricing.rates import PriceList
     from sessionlens.settings import Settings
 
@@ -44,6 +46,9 @@ class Bill:
     timezone: str
     period: Period
     condition: pl.Expr | None = None
+    filters: tuple[str, ...] = ()
+    """What the selection was narrowed to apart from its period, in words."""
+    exports: Sequence[About] = ()
     is_redacted: bool = False
 
     @cached_property

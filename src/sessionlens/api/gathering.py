@@ -23,6 +23,7 @@ from sessionlens.sources import SOURCES
 from sessionlens.sources.source import Facts
 
 if TYPE_CHECKING:
+    from sessionlens.ledger.export import About
     from sessionlens.ledger.tables import Tables
 
 _log = logging.getLogger("sessionlens")
@@ -42,7 +43,9 @@ class Gatherer(ExitStack):
         self._with_items = with_items
         self._progress = progress
         self._finder = Finder()
-        self._exports: list[str] = []
+        self._export_paths: list[str] = []
+        self.exports: list[About] = []
+        """What the exports that were read say of themselves."""
 
     def from_paths(self, paths: Sequence[Path]) -> Tables:
         """Exactly these files and folders. The ledger is neither read nor written."""
@@ -97,7 +100,7 @@ class Gatherer(ExitStack):
         with parser(sum(found.size for found in files), self._with_items, self._progress) as started:
             for found in files:
                 if (kind := kind_of(found)) == EXPORT:
-                    self._exports.append(found.path)
+                    self._export_paths.append(found.path)
                 elif kind:
                     number, version = file_id(found.path), SOURCES[kind].parser_version
                     jobs.append(Job(found.path, kind, found.size, number))
@@ -107,13 +110,15 @@ class Gatherer(ExitStack):
 
     def _with_the_rest(self, parsed: Tables) -> Tables:
         """Add the exports that were found, and the problems met in finding files."""
-        from sessionlens.ledger.export import read_export
+        from sessionlens.ledger.export import ExportFile
         from sessionlens.ledger.tables import Tables, frame_of
 
         parts, problems = [parsed], self._finder.problems
-        for path in self._exports:
+        for path in self._export_paths:
             try:
-                parts.append(read_export(Path(path), file_id(path)))
+                export = ExportFile.open(Path(path))
+                parts.append(export.tables(file_id(path)))
+                self.exports.append(export.about)
             except (OSError, UnreadableError) as error:
                 problems.append(unreadable(path, error))
         if rows := list(as_rows([(Job("", "", 0, 0), Facts(problems=problems))])):

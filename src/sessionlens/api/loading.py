@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -60,7 +61,7 @@ def load(
         UsageError: An argument or a setting is wrong.
     """
     settings = read_settings()
-    sources = _sources(source)
+    sources = chosen_sources(source)
     if unknown := settings.billing.keys() - SOURCES.keys():
         raise UsageError(f"In {places.settings_file()}, `billing` names {min(unknown)!r}. {_known_sources()}")
     files, session_ids = _split(paths)
@@ -75,14 +76,14 @@ def load(
         from sessionlens.api.billing import bill_of
         from sessionlens.api.logs import Logs
 
-        bill = bill_of(candidates, settings, timezone, redact)
+        bill = replace(bill_of(candidates, settings, timezone, redact), exports=gatherer.exports)
     logs = Logs(bill).where(session=session_ids, since=since, until=until, project=project, model=model, source=source)
     if bill.everything.is_empty():
         raise NoLogsError(_nothing_found(searched, bool(files), bill.problems.select("path", "message").rows()))
     return logs.last() if last else logs
 
 
-def _sources(chosen: Names) -> list[str]:
+def chosen_sources(chosen: Names) -> list[str]:
     names = [chosen] if isinstance(chosen, str) else list(chosen or SOURCES)
     for name in names:
         if name not in SOURCES:
@@ -112,7 +113,9 @@ def _nothing_found(searched: Sequence[Path], were_named: bool, problems: Sequenc
     lines = ["No requests were found in:", *(f"  {path}" for path in searched)]
     lines += [f"{path} {message}." for path, message in problems[:10]]
     if were_named:
-        lines.append("Give a log that holds at least one reply, or no path at all to read each agent's usual folders.")
+        lines.append(
+            "Give a log with at least one request, or no path at all to read each agent's usual folders."
+        )
     else:
         lines.append(
             "Give a log file or folder, or name it under `folders` in the settings. "

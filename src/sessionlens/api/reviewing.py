@@ -16,15 +16,14 @@ from sessionlens.analysis.team.review import Findings, findings
 from sessionlens.analysis.team.weeks import DAY, Calendar, midnight
 from sessionlens.api.batches import Batches
 from sessionlens.api.billing import bill_of
+from sessionlens.api.loading import chosen_sources
 from sessionlens.api.parsing import Progress
 from sessionlens.api.report import Report
 from sessionlens.api.selection import Names, Selection
 from sessionlens.errors import NoLogsError, UsageError
-from sessionlens.ledger.export import loaded_exports
 from sessionlens.ledger.tables import Tables
 from sessionlens.reports.review import review_report
 from sessionlens.settings import Budget, Settings, read_settings
-from sessionlens.sources import SOURCES
 
 
 class Review(Report):
@@ -59,7 +58,7 @@ def review(
     zone = resolve_zone(timezone or settings.timezone)
     calendar = Calendar.of(week, zone, settings.week_start)
     period = Period.parse(since, until, zone)
-    _check_sources(source)
+    chosen_sources(source)
     batches = Batches(
         _existing(paths), midnight(calendar.first_day, zone), midnight(calendar.last_day + DAY, zone), progress
     )
@@ -101,7 +100,7 @@ def review_of(bill: Bill, week: str | None, fail_over: float | None) -> Review:
     settings = bill.settings
     budgets = _budgets(settings, fail_over)
     calendar = Calendar.of(week, bill.timezone, settings.week_start)
-    digest, exports = Digest.of(bill, calendar), loaded_exports(bill.sessions)
+    digest, exports = Digest.of(bill, calendar), bill.exports
     return Review(findings(digest, exports, calendar, bill.period, settings, budgets, bill.condition is not None))
 
 
@@ -111,12 +110,6 @@ def _budgets(settings: Settings, fail_over: float | None) -> list[Budget]:
     if not 0 <= fail_over < float("inf"):
         raise UsageError(f"{fail_over} is not a budget. Give the week's limit in dollars, such as 500.")
     return [Budget(fail_over), *settings.budgets]
-
-
-def _check_sources(chosen: Names) -> None:
-    for name in [chosen] if isinstance(chosen, str) else chosen or ():
-        if name not in SOURCES:
-            raise UsageError(f"{name!r} is not a source. Use one of: {', '.join(sorted(SOURCES))}.")
 
 
 def _existing(arguments: Sequence[str | os.PathLike[str]]) -> list[Path]:

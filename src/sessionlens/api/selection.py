@@ -53,7 +53,9 @@ class Selection(View):
         for column, names in (("project", project), ("source", source), ("person", person)):
             if names:
                 bill = bill.where(pl.col(column).str.to_lowercase().is_in(_lower(names)))
-        return type(self)(bill)
+        named = {"project": project, "model": model, "source": source, "person": person}
+        filters = (f"{key} {' or '.join(_lower(names))}" for key, names in named.items() if names)
+        return type(self)(replace(bill, filters=(*bill.filters, *filters)))
 
     def session(self, session_id: str) -> Self:
         """One session with its subagents, by the start of its id."""

@@ -12,7 +12,7 @@ import polars as pl
 
 from sessionlens.errors import UnreadableError
 from sessionlens.ledger import parquet
-from sessionlens.ledger.tables import Tables, completed
+from sessionlens.ledger.tables import Tables
 
 ALLOWED_COLUMNS: Final = {
     "requests": (
@@ -34,7 +34,6 @@ ALLOWED_COLUMNS: Final = {
 _Moment = Annotated[datetime, msgspec.Meta(tz=True)]
 _SEAL = re.compile(rb'"checksum":"([0-9a-f]{8})"')
 _BLANK_SEAL = b"00000000"
-_ABOUT_COLUMN = "export"
 
 
 class About(msgspec.Struct, frozen=True):
@@ -82,24 +81,8 @@ class ExportFile(NamedTuple):
 
     def tables(self, file_id: int) -> Tables:
         tables = parquet.decode(self.content, self.manifest)
-        # What a file says of itself rides in the table of such statements, under a key that no session has.
-        about = msgspec.json.encode(self.about).decode()
-        statement = completed("sessions", pl.DataFrame({"session_id": [about], _ABOUT_COLUMN: [about]}))
-        tables = tables._replace(requests=tables.requests.with_columns(is_export=True), sessions=statement)
+        tables = tables._replace(requests=tables.requests.with_columns(is_export=True))
         return tables.map(lambda table: table.with_columns(file_id=pl.lit(file_id, pl.Int64)))
-
-
-def read_export(path: Path, file_id: int) -> Tables:
-    """The facts in an export. Raises `UnreadableError` or `OSError`."""
-    return ExportFile.open(path).tables(file_id)
-
-
-def loaded_exports(sessions: pl.LazyFrame) -> list[About]:
-    """What the exports among some loaded files say of themselves."""
-    if _ABOUT_COLUMN not in sessions.collect_schema():
-        return []
-    statements = sessions.select(_ABOUT_COLUMN).drop_nulls().collect().to_series()
-    return [msgspec.json.decode(statement, type=About) for statement in statements]
 
 
 def encode_export(frames: Mapping[str, pl.DataFrame], about: About) -> bytes:

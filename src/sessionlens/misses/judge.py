@@ -21,9 +21,11 @@ def judged(requests: pl.DataFrame, events: pl.DataFrame, prices: PriceList) -> p
     verdicts = [(cause, *finding) for cause, finding in map(cause_of, _misses(requests[rows], events, prices))]
     found = pl.DataFrame(verdicts, schema=dict.fromkeys(_VERDICT_COLUMNS, pl.String), orient="row")
     verdict_row = pl.repeat(None, requests.height, dtype=pl.UInt32, eager=True).scatter(rows, rows.arg_sort())
+    # A whole turn shows no misses, which is not the same as having none.
+    shows_misses = pl.col("role") != "turn"
     expected = [name for name, cause in CAUSES.items() if not cause.is_avoidable]
     return requests.with_columns(column.gather(verdict_row) for column in found).with_columns(
-        avoidable_usd=pl.when(pl.col("cause").is_in(expected)).then(0.0).otherwise("excess_usd")
+        avoidable_usd=pl.when(pl.col("cause").is_in(expected)).then(0.0).when(shows_misses).then("excess_usd")
     )
 
 

@@ -4,7 +4,8 @@ import re
 from functools import lru_cache
 from zlib import crc32
 
-from msgspec import Struct
+import msgspec
+from msgspec import Raw, Struct
 
 from sessionlens.model import Item
 from sessionlens.sources.commands import parse_command
@@ -66,3 +67,20 @@ def tool_name(logged: str) -> str:
 def mcp_server(tool: str) -> str | None:
     """The server in a name of the form `mcp__server__tool`."""
     return tool.split("__")[1] if tool.startswith("mcp__") else None
+
+
+class _Part(Struct, gc=False):
+    text: Raw = Raw(b"")
+
+
+_decode_parts = msgspec.json.Decoder(list[_Part]).decode
+
+
+def result_size(content: Raw) -> int:
+    """A result's size, with each image at what it takes in tokens and not at the length of its encoding."""
+    if len(content) < IMAGE_BYTES or memoryview(content)[0] != ord("["):
+        return len(content)
+    try:
+        return sum(len(part.text) or IMAGE_BYTES for part in _decode_parts(content))
+    except (msgspec.MsgspecError, UnicodeDecodeError, RecursionError):
+        return len(content)

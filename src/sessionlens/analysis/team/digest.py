@@ -56,10 +56,8 @@ class Digest(NamedTuple):
 def _days(rows: pl.LazyFrame) -> pl.LazyFrame:
     keys = ("day", "person", "project", "model", "tier", "agent", "source", "version", "billing")
     prompt = pl.col("input_tokens") + pl.col("cache_read_tokens") + pl.col("cache_write_tokens")
-    # A whole turn shows no misses, which is not the same as having none.
-    avoidable = pl.when(pl.col("role") != "turn").then("avoidable_usd")
     return (
-        rows.with_columns(**PRICE_MEASURES, stratum=STRATUM, prompt_tokens=prompt, avoidable_usd=avoidable)
+        rows.with_columns(**PRICE_MEASURES, stratum=STRATUM, prompt_tokens=prompt)
         .group_by(*keys, "stratum")
         .agg(
             _COUNT.alias("requests"),

@@ -12,7 +12,7 @@ from sessionlens.analysis.bill import Bill
 from sessionlens.analysis.team import privacy
 from sessionlens.analysis.team.weeks import DAY, Week, local_day, midnight
 from sessionlens.errors import UsageError
-from sessionlens.ledger.export import About, loaded_exports
+from sessionlens.ledger.export import About
 from sessionlens.sources import SOURCES
 
 _NAME = re.compile(r"\w[\w .'-]{0,63}")
@@ -62,7 +62,7 @@ def export_of(bill: Bill, person: str | None, machine: str | None, now: datetime
         "items": privacy.shareable_items(ids.lazy().join(bill.items, on="request_id", maintain_order="left_right")),
     }
     in_period = bill.everything.select(bill.period.condition(bill.timezone).sum()).item()
-    is_filtered = kept.height < in_period or any(about.is_filtered for about in loaded_exports(bill.sessions))
+    is_filtered = kept.height < in_period or any(about.is_filtered for about in bill.exports)
     withheld = bill.requests.filter(~is_allowed)["project"].value_counts().sort("project")
     about = About(person, *_answers_for(bill, now), now, kept.select(pl.col("time").max()).item(), machine, is_filtered)
     return Export(about, frames, dict(withheld.iter_rows()), bill.timezone)
@@ -93,7 +93,7 @@ def _answers_for(bill: Bill, now: datetime) -> tuple[datetime, datetime]:
     first_day = Week.holding(local_day(times[0], zone), bill.settings.week_start).first
     end = now
     if bill.everything.select((pl.col("is_export") | IS_DOWNLOADED).all()).item():
-        ends = [about.end for about in loaded_exports(bill.sessions)]
+        ends = [about.end for about in bill.exports]
         end = min(now, max(ends, default=midnight(local_day(times[-1], zone) + DAY, zone)))
     if bill.period.until and bill.period.until < local_day(end, zone):
         end = midnight(bill.period.until + DAY, zone)

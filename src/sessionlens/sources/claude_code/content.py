@@ -9,7 +9,15 @@ from msgspec import Raw
 from sessionlens.model import Item, ItemKind
 from sessionlens.sources.claude_code.records import Attachment, Block, Line, Record
 from sessionlens.sources.claude_code.request_records import Prefix
-from sessionlens.sources.tool_calls import IMAGE_BYTES, UNKNOWN_TOOL, ToolCall, call_digest, mcp_server, tool_name
+from sessionlens.sources.tool_calls import (
+    IMAGE_BYTES,
+    UNKNOWN_TOOL,
+    ToolCall,
+    call_digest,
+    mcp_server,
+    result_size,
+    tool_name,
+)
 
 _WAITING_TOOLS = {"TaskOutput", "BashOutput", "AgentOutputTool", "Sleep"}
 _SHELLS = {"Bash", "PowerShell"}
@@ -36,7 +44,6 @@ class ToolInput(Record):
 
 
 _decode_input = msgspec.json.Decoder(ToolInput).decode
-_decode_blocks = msgspec.json.Decoder(list[Block]).decode
 
 
 def tool_input(call: Block) -> ToolInput:
@@ -79,7 +86,7 @@ class Meter:
         for block in content:
             if block.type == "tool_result":
                 call = self._calls.pop(block.tool_use_id, None) or ToolCall(UNKNOWN_TOOL)
-                self._items.append(call.result(_result_size(block.content), memoryview(block.content)))
+                self._items.append(call.result(result_size(block.content), memoryview(block.content)))
             elif block.type == "text":
                 self._text(line, _opening(block.text), len(block.text))
             else:
@@ -145,16 +152,6 @@ def _tagged(opening: str) -> tuple[ItemKind, str] | None:
     return _TAGGED_TEXTS.get(opening.partition(">")[0])
 
 
-def _result_size(content: Raw) -> int:
-    """A result's size, with each image at what it takes in tokens and not at the length of its encoding."""
-    if len(content) < IMAGE_BYTES or memoryview(content)[0] != ord("["):
-        return len(content)
-    try:
-        return sum(len(block.text) or IMAGE_BYTES for block in _decode_blocks(content))
-    except (msgspec.MsgspecError, UnicodeDecodeError, RecursionError):
-        return len(content)
-
-
 def _attached(line: Line, attachment: Attachment) -> Iterator[Item]:
     texts = (attachment.content, attachment.snippet, attachment.prompt, attachment.skills)
     size = len(line.rendered) or sum(map(len, (*texts, attachment.added_lines, attachment.added_blocks)))
@@ -181,7 +178,7 @@ def _attached(line: Line, attachment: Attachment) -> Iterator[Item]:
             yield Item("", "skill", "restored skills", size)
         case "queued_command":
             yield Item(
-                "", *_tagged(_opening(attachment.prompt)) or ("prompt", "prompt"), _result_size(attachment.prompt)
+                "", *_tagged(_opening(attachment.prompt)) or ("prompt", "prompt"), result_size(attachment.prompt)
             )
         case "hook_system_message":  # it is shown to the user, and not sent
             return

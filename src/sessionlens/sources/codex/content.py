@@ -1,12 +1,11 @@
 """The size of everything that a rollout shows being added to the context."""
 
-import msgspec
 from msgspec import Raw
 
 from sessionlens.model import Item, ItemKind
-from sessionlens.sources.codex.calls import REJECTED, tool_call
+from sessionlens.sources.codex.calls import tool_call
 from sessionlens.sources.codex.records import Instructions, Part, Payload
-from sessionlens.sources.tool_calls import IMAGE_BYTES, UNKNOWN_TOOL, ToolCall, tool_name
+from sessionlens.sources.tool_calls import IMAGE_BYTES, UNKNOWN_TOOL, ToolCall, result_size, tool_name
 
 _WEB_SEARCH_BYTES = 12_000
 """A search's results are not logged. This stands for their size, so that they take a share of the growth."""
@@ -20,7 +19,6 @@ _USER_NOTES: dict[bytes, tuple[ItemKind, str]] = {
     b'"<subagent_notification>': ("reminder", "task notifications"),
     b'"<user_shell_command>': ("prompt", "shell output"),
 }
-_decode_parts = msgspec.json.Decoder(list[Part]).decode
 
 
 class Meter:
@@ -64,7 +62,7 @@ class Meter:
         items = self._since_reply if follows_reply else self._sent
         if payload.output:
             call = self._calls.pop(payload.call_id, None) or ToolCall(UNKNOWN_TOOL)
-            items.append(call.result(_output_size(payload.output), _without_timing(payload.output)))
+            items.append(call.result(result_size(payload.output), _without_timing(payload.output)))
         elif payload.tools:
             items.append(Item("", "prefix", "tools", len(payload.tools)))
         elif payload.type == "agent_message":
@@ -92,15 +90,6 @@ def _message_item(part: Part, role: str | None) -> Item:
             file, lines = ("AGENTS.md", text.count(b"\\n")) if is_file else (None, None)
             return Item("", kind, name, len(text), file=file, lines=lines)
     return Item("", "prompt", "prompt", len(text))
-
-
-def _output_size(output: Raw) -> int:
-    if len(output) < IMAGE_BYTES or memoryview(output)[0] != ord("["):
-        return len(output)
-    try:
-        return sum(len(part.text) or IMAGE_BYTES for part in _decode_parts(output))
-    except REJECTED:
-        return len(output)
 
 
 def _without_timing(output: Raw) -> memoryview:
