@@ -27,7 +27,7 @@ _ACTIVITIES = {
     OTHER_WORK: "Other work",
     **{name: f"Cache miss: {cause.label}" for name, cause in CAUSES.items()},
 }
-_KINDS = {"filtered_out": "Outside the filters", "unexplained": "Unexplained (no request here)"}
+_KINDS = {"filtered_out": "Outside the filters", "unexplained": "Unexplained use (no log here)"}
 _NO_READINGS = (
     "These logs hold no limit readings. Codex logs them on a ChatGPT login. For Claude Code, set up "
     "`sessionlens statusline`, which records them, and run this command with no PATH."

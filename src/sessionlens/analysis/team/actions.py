@@ -13,7 +13,7 @@ from sessionlens.analysis.team.weeks import Week
 from sessionlens.ledger.tables import completed
 
 ACTIONS_SHOWN = 3
-_TEXTS = ("title", "evidence", "action", "takes_effect")
+_TEXTS = ("title", "evidence", "action", "command", "takes_effect")
 _SCHEMA = pl.Schema(
     {
         **dict.fromkeys(("person", "id", "source", *_TEXTS), pl.String()),

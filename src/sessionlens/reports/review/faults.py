@@ -34,7 +34,8 @@ def _action(action: Mapping[str, Any], names_client: bool) -> Step:
     example = f"For {people[0]}: " if len(people) > 1 else ""
     risk = "Free" if action["is_free"] else "May hurt quality"
     detail = f"{_affects(people)}{example}{action['evidence']} {risk}; takes effect {action['takes_effect']}."
-    return Step(f"{title}: saves {saving}.", detail, action["action"])
+    how = action["action"].removesuffix(action["command"] or "").strip()
+    return Step(f"{title}: saves {saving}.", f"{detail} {how}".strip(), action["command"])
 
 
 def _affects(people: list[str]) -> str:
