@@ -27,11 +27,12 @@ def pausing(*minutes, **options):
     return log
 
 
-def test_a_busy_day_gives_its_answer_and_advice_in_the_first_thirty_lines(cli):
-    lines = cli(WORKING_DAY).out.splitlines()
-    assert any(line.startswith("Replayed together") for line in lines[:30])
-    assert len(lines) <= 45
-    assert all(part in "\n".join(lines) for part in ("Costliest turns", "Subagents", "The client's own total"))
+def test_a_busy_day_leads_with_its_answer_and_ends_soon_after_the_advice(cli):
+    answer, _, advice = cli(WORKING_DAY).out.partition("Do this next")
+    _, _, rest = advice.partition("\n\n")
+    assert len(answer.splitlines()) <= 17
+    assert len(rest.splitlines()) <= 13
+    assert all(part in rest for part in ("Costliest turns", "Subagents", "The client's own total"))
 
 
 def test_the_headline_says_what_compactions_add_to_the_misses(cli, tmp_path):
