@@ -2,10 +2,12 @@
 
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import psutil
 import pytest
@@ -61,7 +63,7 @@ def test_help_loads_no_heavy_library():
     ("arguments", "cause"),
     [
         (["missing.jsonl"], "missing.jsonl does not exist"),
-        (["usgae", SAMPLES], "'usgae' is not a command"),
+        (["usgae", SAMPLES], "starts with 'usgae', nor is it a command"),
         (["usage", SAMPLES, "--by", "colour"], "'colour' is not a key"),
         ([SAMPLES, "--source", "gemini"], "'gemini' is not a source"),
         ([SAMPLES, "--since", "2026-08-04", "--until", "2026-08-03"], "Swap the dates"),
@@ -90,6 +92,25 @@ def test_output_never_overwrites_a_log(cli, tmp_path):
     path = log.save(tmp_path)
     assert cli(path, "--json", "--output", path).code == 2
     assert path.read_bytes() == log.to_bytes()
+
+
+@pytest.mark.parametrize("name", ["cursor/usage-events.csv", "team/*.parquet"])
+def test_output_never_overwrites_an_input_that_has_a_reports_suffix(cli, tmp_path, name):
+    copy = Path(shutil.copy(next(SAMPLES.glob(name)), tmp_path))
+    before = copy.read_bytes()
+    assert cli("requests", tmp_path, "--output", copy).code == 2
+    assert copy.read_bytes() == before
+
+
+@pytest.mark.parametrize("suffix", ["csv", "json", "parquet", "html", "md"])
+def test_output_replaces_an_earlier_report(cli, tmp_path, suffix):
+    for _ in range(2):
+        assert cli(SAMPLES / "healthy.jsonl", "--output", tmp_path / f"report.{suffix}").code == 0
+
+
+def test_load_takes_a_list_of_paths():
+    paths = [SAMPLES / "healthy.jsonl", SAMPLES / "codex.jsonl"]
+    assert sessionlens.load(paths).requests.equals(sessionlens.load(*paths).requests)
 
 
 def test_a_session_is_found_by_the_start_of_its_id_or_as_the_last(cli, home):
@@ -129,12 +150,12 @@ def test_the_files_of_a_killed_worker_are_still_read(monkeypatch):
 WITH_STUCK_WORKERS = """
 import subprocess, sys
 from sessionlens.api import parsing
-from sessionlens.cli import main
+from sessionlens.cli import main_and_exit
 
 start = subprocess.Popen
 subprocess.Popen = lambda _, **options: start([sys.executable, "-c", "import time; time.sleep(60)"], **options)
 parsing._BYTES_PER_WORKER, parsing._cores = 1, lambda: 2
-sys.exit(main(sys.argv[1:]))
+main_and_exit()
 """
 
 

@@ -41,7 +41,7 @@ MEASURES = (
     pl.col("cause").count().cast(pl.Int64).alias("misses"),
     pl.col("lost_tokens").sum(),
     # With nothing priced, a miss cost of zero would claim too much.
-    *(pl.when(pl.col("cost_usd").count() > 0).then(pl.col(name).sum()).alias(name) for name in _OTHER_DOLLARS),
+    *(pl.when(pl.col("cost_usd").count() > 0).then(known_sum(name)).alias(name) for name in _OTHER_DOLLARS),
 )
 """What every group reports, under the request table's column names."""
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import date
 from pathlib import Path
@@ -20,13 +20,14 @@ from sessionlens.sources import SOURCES
 if TYPE_CHECKING:
     from sessionlens.api.logs import Logs
 
+Place = str | os.PathLike[str]
 Names = str | Sequence[str] | None
 
 _SESSION_ID = re.compile(r"[0-9A-Za-z][\w-]{3,}")
 
 
 def load(
-    *paths: str | os.PathLike[str],
+    *paths: Place | Iterable[Place],
     since: str | date | None = None,
     until: str | date | None = None,
     timezone: str | None = None,
@@ -64,7 +65,9 @@ def load(
     sources = chosen_sources(source)
     if unknown := settings.billing.keys() - SOURCES.keys():
         raise UsageError(f"In {places.settings_file()}, `billing` names {min(unknown)!r}. {_known_sources()}")
-    files, session_ids = _split(paths)
+    files, session_ids = _split(
+        one for some in paths for one in ([some] if isinstance(some, str | os.PathLike) else some)
+    )
     searched = files or usual_places(settings, sources)
     with Gatherer(content, progress) as gatherer:
         if files:
@@ -79,7 +82,9 @@ def load(
         bill = replace(bill_of(candidates, settings, timezone, redact), exports=gatherer.exports)
     logs = Logs(bill).where(session=session_ids, since=since, until=until, project=project, model=model, source=source)
     if bill.everything.is_empty():
-        raise NoLogsError(_nothing_found(searched, bool(files), bill.problems.select("path", "message").rows()))
+        raise NoLogsError(
+            _nothing_found([] if redact else searched, bool(files), bill.problems.select("path", "message").rows())
+        )
     return logs.last() if last else logs
 
 
@@ -95,7 +100,7 @@ def _known_sources() -> str:
     return f"The sources are {', '.join(sorted(SOURCES))}."
 
 
-def _split(arguments: Sequence[str | os.PathLike[str]]) -> tuple[list[Path], list[str]]:
+def _split(arguments: Iterable[Place]) -> tuple[list[Path], list[str]]:
     """Tell paths from the starts of session ids."""
     paths, session_ids = [], []
     for argument in arguments:
@@ -110,12 +115,10 @@ def _split(arguments: Sequence[str | os.PathLike[str]]) -> tuple[list[Path], lis
 
 
 def _nothing_found(searched: Sequence[Path], were_named: bool, problems: Sequence[tuple[str, str]]) -> str:
-    lines = ["No requests were found in:", *(f"  {path}" for path in searched)]
+    lines = [f"No requests were found{' in:' if searched else '.'}", *(f"  {path}" for path in searched)]
     lines += [f"{path} {message}." for path, message in problems[:10]]
     if were_named:
-        lines.append(
-            "Give a log with at least one request, or no path at all to read each agent's usual folders."
-        )
+        lines.append("Give a log with at least one request, or no path at all to read each agent's usual folders.")
     else:
         lines.append(
             "Give a log file or folder, or name it under `folders` in the settings. "

@@ -83,6 +83,8 @@ class Parser:
                 if facts.request_frame is not None:
                     tabular.append(Tables.of_request_frame(facts.request_frame, job.source, job.file_id))
         total, done = sum(job.size for job in streamed), 0
+        if self._progress:
+            self._progress(done, total)
         for batch, rows in self._results():
             frames += [frame_of(*some) for some in rows]
             done += sum(job.size for job in batch)

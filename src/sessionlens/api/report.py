@@ -3,7 +3,9 @@
 import os
 from pathlib import Path
 
+from sessionlens.api.finding import EXPORT, Finder, Found
 from sessionlens.errors import UsageError
+from sessionlens.ledger.parquet import has_manifest
 from sessionlens.render import FORMAT_BY_SUFFIX, Format, render
 from sessionlens.reports.document import Document
 
@@ -20,6 +22,8 @@ class Report:
         format = format or FORMAT_BY_SUFFIX.get(file.suffix.lower())
         if format is None:
             raise UsageError(f"The format of {file} is unclear. Give one, or end it in {', '.join(FORMAT_BY_SUFFIX)}.")
+        if _is_input(file):
+            raise UsageError(f"{file} is a log or an export, which a report must not overwrite. Choose another name.")
         content = render(self.document, format)
         try:
             file.write_bytes(content)
@@ -34,3 +38,11 @@ class Report:
         from sessionlens.render.notebook import notebook_html
 
         return notebook_html(self.document)
+
+
+def _is_input(file: Path) -> bool:
+    """Whether a file holds what sessionlens reads. Cursor's CSV and an export have the suffixes of reports."""
+    kind = Finder().kind(Found(str(file), 0, 0, is_expected=False)) if file.is_file() else None
+    if kind != EXPORT:
+        return kind is not None
+    return has_manifest(file)

@@ -78,7 +78,7 @@ class Selection(View):
         matches: list[str] = ids.filter(ids.str.to_lowercase().str.starts_with(start)).to_list()
         if not matches:
             raise UsageError(
-                f"{start!r} is not a command, a path or the start of a session id. "
+                f"No session's id starts with {start!r}, nor is it a command or a path. "
                 "`sessionlens usage --by session` lists the sessions, and `sessionlens --help` the commands."
             )
         if len(matches) > 1 and matches[0].lower() != start:

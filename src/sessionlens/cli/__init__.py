@@ -4,6 +4,8 @@ import gc
 import os
 import sys
 
+_INTERRUPTED = 130
+
 
 def main(argv: list[str] | None = None) -> int:
     """Run a command and return its exit code."""
@@ -24,7 +26,10 @@ def main_and_exit() -> None:
     # polars' streaming engine adds up in another order on each run, and costs more than it saves on tables this small.
     os.environ.setdefault("POLARS_ENGINE_AFFINITY", "in-memory")
     os.environ.setdefault("POLARS_THP", "1")  # huge pages: a short run spends much of its time on page faults
-    code = main()
+    try:
+        code = main()
+    except KeyboardInterrupt:
+        code = _INTERRUPTED
     for stream in (sys.stdout, sys.stderr):
         try:  # noqa: SIM105 - the status line has no time to import contextlib
             stream.flush()

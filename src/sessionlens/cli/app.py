@@ -26,7 +26,6 @@ Examples:
   sessionlens --since 7d        an overview of the last seven days
   sessionlens demo              a report on made-up logs
 """
-_INTERRUPTED = 130
 
 
 def run(arguments: list[str]) -> int:
@@ -41,8 +40,6 @@ def run(arguments: list[str]) -> int:
     except SessionlensError as error:
         notice(str(error))
         return error.exit_code
-    except KeyboardInterrupt:
-        return _INTERRUPTED
     finally:
         logger.removeHandler(handler)
     return 0

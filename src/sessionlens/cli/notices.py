@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 _PROBLEMS_SHOWN = 5
 _QUIET_SECONDS = 1.0
+_QUIET_BYTES = 10**9
 
 
 def notice(message: str) -> None:
@@ -47,7 +48,8 @@ def progress_bar() -> Iterator[Callable[[int, int], None] | None]:
 
         def update(done: int, total: int) -> None:
             nonlocal bar
-            if bar is None and time.monotonic() - began > _QUIET_SECONDS and done < total:
+            is_long = time.monotonic() - began > _QUIET_SECONDS or total > _QUIET_BYTES
+            if bar is None and is_long and done < total:
                 from rich.console import Console
                 from rich.progress import Progress
 

@@ -4,8 +4,7 @@ import inspect
 import os
 import shutil
 import sys
-from collections.abc import Callable, Iterable
-from contextlib import suppress
+from collections.abc import Callable
 from dataclasses import dataclass, is_dataclass
 from functools import wraps
 from pathlib import Path
@@ -89,15 +88,6 @@ class Output:
             if self.format not in (None, "json"):
                 raise UsageError(f"--json and --format {self.format} contradict each other. Give one of them.")
             self.format = "json"
-        if self.output and self.output.name.lower().endswith((".jsonl", ".jsonl.zst", ".db")) and self.output.exists():
-            raise UsageError(f"{self.output} looks like a log, and --output would overwrite it. Choose another name.")
-
-    def spare(self, inputs: Iterable[str]) -> None:
-        """Refuse to write over a file that is being read: a CSV or Parquet input has the suffix of a report."""
-        for path in inputs:
-            with suppress(OSError):  # the output is new, or the PATH is the start of a session id
-                if self.output and self.output.samefile(path):
-                    raise UsageError(f"{self.output} is an input, which --output would overwrite. Choose another name.")
 
     def show(self, document: "Document") -> None:
         if self.output or self.open:
@@ -133,9 +123,6 @@ def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:
     @wraps(command)
     def spread(**values: object) -> None:
         built = {name: group(**{field: values.pop(field) for field in fields[name]}) for name, group in groups.items()}
-        by_type = {type(group): group for group in built.values()}
-        if Input in by_type and Output in by_type:
-            by_type[Output].spare(by_type[Input].paths or ())
         command(**built, **values)
 
     parameters = [each for each in own if each.name not in groups]

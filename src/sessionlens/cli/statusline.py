@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import atexit
-import gc
 import re
 import sys
 import time
@@ -26,7 +24,6 @@ _SETTINGS_USED = rb"prices|aliases|multipliers|ledger"
 
 def print_status() -> int:
     """Read the client's JSON on stdin and print one line."""
-    atexit.register(gc.freeze)  # spares the collections at exit, an eighth of the run
     if sys.stdin is None or sys.stdin.isatty():
         _print(_HINT)
         return 0

@@ -78,6 +78,14 @@ def read_manifest(content: bytes) -> Manifest:
         raise UnreadableError("is cut short or damaged; get a new copy of it") from error
 
 
+def has_manifest(path: Path) -> bool:
+    """Whether a Parquet file is in this format, of any version."""
+    try:
+        return _METADATA_KEY in pl.read_parquet_metadata(path)
+    except (pl.exceptions.PolarsError, OSError):
+        return False
+
+
 def decode(content: bytes, manifest: Manifest) -> Tables:
     """The tables of a file. Columns that a later release added to `model` take their defaults."""
     stacked = pl.scan_parquet(io.BytesIO(content))

@@ -153,7 +153,11 @@ def day(time: Any) -> str:
 
 
 def span(bill: Bill) -> str:
-    """From when to when the selection runs, with its zone."""
+    """From when to when the selection runs, with its zone, and what it was narrowed to."""
+    return " · ".join(filter(None, (_dates(bill), *(f"only {narrowing}" for narrowing in bill.filters))))
+
+
+def _dates(bill: Bill) -> str:
     if bill.local.is_empty():
         return ""
     first, last = bill.local["time"][0], bill.local["time"][-1]

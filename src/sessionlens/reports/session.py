@@ -69,6 +69,7 @@ def session_report(bill: Bill, with_advice: bool = True) -> Document:
 
 def _sparkline(bill: Bill) -> list[Block]:
     main = bill.requests.filter(pl.col("agent") == MAIN_AGENT, pl.col("role") == "conversation")
+    main = main.drop_nulls("context_tokens")
     if main.height < 2:
         return []
     marked = main.select(IS_MISS).to_series().to_list()

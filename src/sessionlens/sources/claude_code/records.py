@@ -144,7 +144,10 @@ class WorktreeSession(CamelRecord):
 
 
 class Line(CamelRecord):
-    """A line of any kind. One flat type decodes in a single pass, wherever the `type` key stands."""
+    """A line of any kind. One flat type decodes in a single pass, wherever the `type` key stands.
+
+    The common fields come first, in the client's order, which is where the decoder looks for each next key.
+    """
 
     parent_uuid: str | None = ""
     """Null at a conversation's root. Empty where the line does not say."""
@@ -154,11 +157,11 @@ class Line(CamelRecord):
     type: str = ""
     uuid: str | None = None
     timestamp: Timestamp | None = None
+    entrypoint: str | None = None
     cwd: str | None = None
     session_id: str | None = None
     version: str | None = None
     git_branch: str | None = None
-    entrypoint: str | None = None
     process_session_id: str | None = field(default=None, name="session_id")
     attachment: Attachment | None = None
     data: Progress | None = None
@@ -190,7 +193,6 @@ class Line(CamelRecord):
     credential: str | None = None
     ai_title: str | None = None
     custom_title: str | None = None
-    summary: str | None = None
     pr_number: int | str | None = None
     parent_session_id: str | None = None
     worktree_session: WorktreeSession | None = None

@@ -19,8 +19,8 @@ class SessionFacts:
     def add(self, line: Line) -> None:
         """Take in a state line. Such lines repeat, and the last of a kind holds."""
         match line.type:
-            case "ai-title" | "summary":
-                self._title = line.ai_title or line.summary
+            case "ai-title":
+                self._title = line.ai_title
             case "custom-title":
                 self._custom_title = line.custom_title
             case "pr-link" if line.pr_number is not None:
