@@ -12,7 +12,7 @@ from tests.rows import column, tokens, usd
 SCHEMA = """
     PRAGMA journal_mode = WAL;
     CREATE TABLE sessions (id TEXT, cwd TEXT, repository TEXT, branch TEXT, summary TEXT);
-    INSERT INTO sessions VALUES ('s1', '/work/checkout', 'acme/shop', 'main', 'a private prompt');
+    INSERT INTO sessions VALUES ('s1', '/src/checkout', 'acme/shop', 'main', 'a private prompt');
     CREATE TABLE assistant_usage_events (
         session_id TEXT DEFAULT 's1', model TEXT DEFAULT 'claude-sonnet-4.6', input_tokens INTEGER DEFAULT 10003,
         output_tokens INTEGER DEFAULT 50, cache_read_tokens INTEGER, cache_write_tokens INTEGER DEFAULT 10000,

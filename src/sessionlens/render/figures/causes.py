@@ -58,9 +58,9 @@ def extra_cost(bill: Bill) -> Figure:
     }
     peak = rows[0]["excess_usd"]
     layout = {
-        "xaxis": {**style.dollar_axis(peak), "range": [0, peak], "showgrid": True, "tickangle": 0, "nticks": 5},
+        "xaxis": {**style.dollar_axis(peak), "range": [0, 1.02 * peak], "showgrid": True, "tickangle": 0, "nticks": 5},
         "yaxis": {"type": "category", "autorange": "reversed", "showgrid": False},
-        "margin": {"r": 76, "t": 4},
+        "margin": {"r": 76, "t": style.TOOLBAR_HEIGHT},
         "bargap": 0.32,
     }
     leader = f"{CAUSES[rows[0]['cause']].label} cost the most: {units.dollars(peak)}"
@@ -69,7 +69,7 @@ def extra_cost(bill: Bill) -> Figure:
         [bars],
         layout,
         f"What each cause’s misses cost beyond a cache hit. {unpriced_notice(misses)}",
-        height=40 + 30 * len(rows),
+        height=60 + 30 * len(rows),
     )
 
 

@@ -79,7 +79,7 @@ def flame(bill: Bill) -> Figure:
         f"The largest part of the bill is {leader.name.lower()}: {units.dollars(leader.usd)}, "
         f"or {units.percent(leader.usd / cost)}",
         [trace],
-        {"uniformtext": {"minsize": 10, "mode": "hide"}},
+        {"uniformtext": {"minsize": 10, "mode": "hide"}, "margin": {"t": style.TOOLBAR_HEIGHT}},
         "Width is dollars, for putting something in and carrying it; the split within a step is an estimate. "
         f"Click a box to zoom. {unpriced_notice(bill.requests)}",
         height=300,

@@ -34,6 +34,9 @@ PINK: Final = "#cc79a7"
 VIOLET: Final = "#7e62d9"
 GREY: Final = "#8b929c"
 
+TOOLBAR_HEIGHT: Final = 26
+"""The top margin of a figure that reaches into the corner where plotly shows its buttons."""
+
 SERIES_COLOURS: Final = (BLUE, ORANGE, GREEN, PINK, SKY, VIOLET, RED)
 """For models, projects and other series with no colour of their own, largest first. The rest share `GREY`."""
 

@@ -1,6 +1,6 @@
 """Walks a rollout once, and yields one request for each call, however many times it was logged."""
 
-from datetime import datetime, timedelta
+from datetime import datetime
 from pathlib import Path
 
 from sessionlens.model import Billing, Event, EventKind, Instant, Request, Session
@@ -23,7 +23,7 @@ _REPLY_TYPES = {
     "tool_search_call",
     "local_shell_call",
 }
-_REPLAY_PACE = timedelta(seconds=1)
+_REPLAY_PACE_SECONDS = 1
 """A replay is written faster than this, line after line; no real request is."""
 
 
@@ -53,7 +53,7 @@ class Rollout:
         self._billing: Billing = "unknown"
         self._tools: dict[str, str | None] = {}
 
-        self._replay_until: datetime | None = None
+        self._replay_until: float | None = None
         self._counts_seen: set[tuple[Usage | None, Usage | None]] = set()
         self._total = Usage()
         self._awaiting_count: list[tuple[Usage, Request]] = []
@@ -88,7 +88,7 @@ class Rollout:
                 self._has_meta = True
                 self._who = Identity.of(payload, self._who.thread_id)
                 if self._who.forked_from or self._who.spawned_by:
-                    self._replay_until = line.timestamp and line.timestamp + _REPLAY_PACE
+                    self._replay_until = line.timestamp.timestamp() + _REPLAY_PACE_SECONDS if line.timestamp else None
                 if self._meter:
                     self._meter.session_meta(payload)
 
@@ -174,12 +174,12 @@ class Rollout:
             counted.running_tokens = running
             if line.timestamp and self._is_in_replay(line.timestamp):
                 counted.looks_replayed = True
-                self._replay_until = max(self._replay_until or line.timestamp, line.timestamp + _REPLAY_PACE)
+                self._replay_until = max(self._replay_until or 0, counted.time + _REPLAY_PACE_SECONDS)
             else:
                 self._replay_until = None
 
     def _is_in_replay(self, time: datetime) -> bool:
-        return self._replay_until is not None and time < self._replay_until
+        return self._replay_until is not None and time.timestamp() < self._replay_until
 
     def _compacted(self, payload: Payload) -> None:
         self._signs["compaction", None] = None
