@@ -180,3 +180,13 @@ def test_a_count_with_no_usage_is_no_request(requests_of):
     log.message("assistant", 4_000)
     log.token_count(None)
     assert sizes(requests_of(log)) == [1_000]
+
+
+def test_a_subagent_whose_first_call_equals_its_parents_by_chance_still_counts(requests_of):
+    parent = CodexLog()
+    parent.prompt()
+    parent.reply(input=10_000)
+    child = parent.subagent()
+    child.prompt()
+    child.reply(input=10_000)
+    assert [row["input_tokens"] for row in requests_of(parent, child)] == [10_000, 10_000]

@@ -86,6 +86,8 @@ def _replayed(rows: pl.LazyFrame) -> pl.LazyFrame:
     parents = rows.select(*REPLAY_KEY, may_replay="thread_id", parent_time="time")
     matched = (
         rows.filter(pl.col("may_replay").is_not_null() & (pl.col("may_replay") != pl.col("thread_id")))
+        # A subagent that is no fork can equal its parent's first call by chance, so its timing must agree too.
+        .filter(pl.col("forked_from").is_not_null() | pl.col("looks_replayed"))
         .join(parents, on=["may_replay", *REPLAY_KEY])
         .filter(pl.col("parent_time") <= pl.col("time"))
     )
