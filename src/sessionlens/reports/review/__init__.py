@@ -13,6 +13,8 @@ from sessionlens.reports.review import budgets, coverage, faults, spend
 from sessionlens.sources import SOURCES
 
 _DECIMALS = 9
+_TIE_BREAK = 3.1e-12
+"""Costs are short decimals, so many lie exactly halfway, where the order of a sum would decide how they round."""
 
 
 def review_report(found: Findings) -> Document:
@@ -44,11 +46,11 @@ def _steady(value: Any) -> Any:
     """Without the last digits of its floats, which follow the order in which parallel sums happen to end."""
     match value:
         case pl.DataFrame():
-            return value.with_columns(pl.selectors.float().round(_DECIMALS) + 0.0)  # the sum turns −0 into 0
+            return value.with_columns((pl.selectors.float() + _TIE_BREAK).round(_DECIMALS) + 0.0)  # −0 becomes 0
         case dict():
             return {key: _steady(part) for key, part in value.items()}
         case float():
-            return round(value, _DECIMALS) + 0.0
+            return round(value + _TIE_BREAK, _DECIMALS) + 0.0
     return value
 
 
