@@ -1,5 +1,7 @@
 """What the session report, the overview, `misses` and `usage` say, in the words that a user reads."""
 
+import re
+
 import pytest
 
 import sessionlens
@@ -27,12 +29,33 @@ def pausing(*minutes, **options):
     return log
 
 
-def test_a_busy_day_leads_with_its_answer_and_ends_soon_after_the_advice(cli):
-    answer, _, advice = cli(WORKING_DAY).out.partition("Do this next")
-    _, _, rest = advice.partition("\n\n")
-    assert len(answer.splitlines()) <= 17
-    assert len(rest.splitlines()) <= 13
-    assert all(part in rest for part in ("Costliest turns", "Subagents", "The client's own total"))
+def test_a_busy_day_leads_with_its_answer_and_fits_a_screen(cli):
+    report = cli(WORKING_DAY).out
+    answer, _, rest = report.partition("Do this next")
+    assert len(answer.splitlines()) <= 16
+    assert len(report.splitlines()) <= 34
+    assert all(part in answer for part in ("Caching saved", "read:write", "TTL expiry"))
+    assert all(part in rest for part in ("takes effect", "Costliest turns", "Subagents", "The client's own total"))
+
+
+@pytest.mark.parametrize("format", ["markdown", "html"])
+def test_what_a_screen_has_no_room_for_is_in_the_other_formats(cli, format):
+    evidence, report = "1 MCP change lost 314k cached tokens.", prose(cli(WORKING_DAY, "--format", format))
+    assert evidence not in prose(cli(WORKING_DAY))
+    assert evidence in prose(cli("whatif", WORKING_DAY, "--advice"))
+    assert all(part in report for part in (evidence, "Cache misses", "Began"))
+
+
+def test_costly_turns_on_several_days_are_dated(cli, tmp_path):
+    # Two writes of 100k at $6.25 a million.
+    report = prose(cli(pausing(24 * 60).save(tmp_path)))
+    assert re.search(r"Costliest turns: \$0.6[23] at 03 Aug 09:00, \$0.6[23] at 04 Aug 09:0", report)
+
+
+def test_a_page_says_in_words_only_what_its_cards_do_not():
+    session = sessionlens.load(WORKING_DAY)._repr_html_()
+    assert (session.count("$89.80"), session.count("14:1<"), session.count("Compactions add")) == (1, 1, 1)
+    assert "Locked out at" in sessionlens.load(SAMPLES / "lockout").limit_report()._repr_html_()
 
 
 def test_the_headline_says_what_compactions_add_to_the_misses(cli, tmp_path):
@@ -109,6 +132,17 @@ def test_usage_by_many_keys_fits_and_keeps_its_dates_whole(cli):
     assert lines[0] == "Usage by block, model and agent"
     assert lines[4].startswith("2026-08-03 09:00")
     assert max(map(len, lines)) <= 80
+
+
+def test_usage_by_six_keys_gives_up_the_count_of_requests_to_fit(cli):
+    lines = cli("usage", WORKING_DAY, "--by", "day,week,branch,project,model,session").out.splitlines()
+    assert lines[3].split()[-2:] == ["Session", "Cost"]
+    assert max(map(len, lines)) <= 80
+
+
+def test_a_column_of_zeros_is_the_first_to_go(cli):
+    header = cli("usage", SAMPLES / "codex.jsonl", "--by", "block").out.splitlines()[3]
+    assert header.split()[-3:] == ["Input", "Read", "Output"]
 
 
 def test_the_list_of_commands_cuts_no_summary_short(cli):

@@ -1,5 +1,6 @@
 import pytest
 
+import sessionlens
 from scripts.logwriter import ClaudeLog
 from tests.rows import usd
 
@@ -81,3 +82,12 @@ def test_an_export_replays_like_its_log(cli, path, tmp_path):
     assert cli("export", path, "--as", "ana", "--since", "2026-08-01", "--output", export).code == 0
     options = ("--ttl", "1h", "--trim-prefix", "10k", "--cap-output", "2k", "--json")
     assert cli("whatif", export, *options).json[0]["replayed_usd"] == usd((110_000 * 10 + 90_000 * 0.5 + 5_000) / 1e6)
+
+
+def test_whole_turns_are_said_not_to_show_a_change_that_needs_single_calls(cli):
+    turns, calls = sessionlens.samples() / "cursor", sessionlens.samples() / "healthy.jsonl"
+    alone = cli("whatif", turns, "--ttl", "1h").out
+    assert "Cursor's rows cannot show the effect of a one-hour cache" in alone
+    assert "No request changes" not in alone
+    assert "cannot show the whole effect on 77 Cursor rows" in cli("whatif", turns, calls, "--ttl", "1h").out
+    assert "cannot show" not in cli("whatif", turns, "--no-cache").out

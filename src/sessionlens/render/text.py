@@ -10,7 +10,7 @@ from sessionlens.render.bars import MARK, spark
 from sessionlens.render.plain import plain, plain_lines
 from sessionlens.render.terminal import Terminal
 from sessionlens.render.text_table import table_lines
-from sessionlens.reports.document import Block, Document, Headline, Notes, Paragraph, Sparkline, Steps, Table
+from sessionlens.reports.document import Block, Document, Headline, Notes, Paragraph, Sparkline, Step, Steps, Table
 
 _DOLLARS: Final = re.compile(r"\$[\d,]*\d(?:\.\d+)?")
 _FEWEST_BARS: Final = 30
@@ -21,7 +21,7 @@ def write(document: Document, *, width: int, colour: bool) -> bytes:
     terminal = Terminal(width, colour)
     lines = [*_prose(document.title, terminal, "bold"), *_prose(document.subtitle, terminal, "dim")]
     previous = None
-    for block in document.blocks:
+    for block in document.short_blocks:
         if own := list(_block(block, terminal)):
             lines += own if _continues(previous, block) or not lines else ["", *own]
             previous = block
@@ -32,6 +32,8 @@ def _continues(previous: Block | None, block: Block) -> bool:
     """Whether a block needs no blank line before it: a report should fit a screen."""
     match previous, block:
         case (Headline(), Sparkline()) | (Steps(), Paragraph(title=None, is_warning=False)):
+            return True
+        case Paragraph(is_in_list=True), Paragraph(is_in_list=True):
             return True
     return False
 
@@ -84,9 +86,16 @@ def _steps(block: Steps, terminal: Terminal) -> Iterator[str]:
     for number, step in enumerate(block.steps, start=1):
         lead = "\n".join(_prose(step.lead, terminal, indent=indent))
         yield _stress_dollars(f"{number}.".ljust(indent) + lead[indent:], terminal)
-        yield from _prose(step.detail, terminal, indent=indent)
-        for line in plain_lines(step.command) if step.command else []:
-            yield (" " * indent + terminal.paint(line, "cyan")).rstrip()
+        yield from _instructions(step, terminal, indent)
+
+
+def _instructions(step: Step, terminal: Terminal, indent: int) -> list[str]:
+    """A step's detail and command. A short command follows the colon that leads to it."""
+    detail = _prose(step.detail, terminal, indent=indent)
+    command = plain_lines(step.command) if step.command else []
+    if step.detail.endswith(":") and len(command) == 1 and cell_len(f"{detail[-1]} {command[0]}") <= terminal.width:
+        return [*detail[:-1], f"{detail[-1]} {terminal.paint(command[0], 'cyan')}"]
+    return [*detail, *((" " * indent + terminal.paint(line, "cyan")).rstrip() for line in command)]
 
 
 def _sparkline(block: Sparkline, terminal: Terminal) -> Iterator[str]:

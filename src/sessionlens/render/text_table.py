@@ -24,13 +24,15 @@ _READABLE_WIDTHS: Final = {"text": 30, "name": 22}
 _NARROWEST: Final = 8
 
 
-@dataclass
+@dataclass(eq=False)
 class _Strip:
     """One column from top to bottom: its label, its cells and its total."""
 
     column: Column
     texts: list[str]
     width: int
+    is_blank: bool
+    """It holds nothing but zeros and unknowns."""
 
     @property
     def readable_width(self) -> int:
@@ -60,7 +62,9 @@ def table_lines(table: Table, terminal: Terminal) -> Iterator[str]:
 
 def _strip(table: Table, column: Column) -> _Strip:
     texts = [plain(column.label), *cells(table, column), total_cell(table, column)]
-    return _Strip(column, texts, max(map(cell_len, set(texts))))
+    values = table.rows[column.name].drop_nulls()
+    is_blank = values.is_empty() or (values.dtype.is_numeric() and (values == 0).all())
+    return _Strip(column, texts, max(map(cell_len, set(texts))), is_blank)
 
 
 def _readable_width(strips: Sequence[_Strip]) -> int:
@@ -68,9 +72,9 @@ def _readable_width(strips: Sequence[_Strip]) -> int:
 
 
 def _drop_optional(strips: list[_Strip], width: int) -> list[_Strip]:
-    for index in reversed(range(len(strips))):
-        if strips[index].column.optional and _readable_width(strips) > width:
-            del strips[index]
+    for strip in sorted(strips, key=lambda strip: strip.is_blank)[::-1]:
+        if strip.column.optional and _readable_width(strips) > width:
+            strips.remove(strip)
     return strips
 
 

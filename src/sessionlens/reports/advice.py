@@ -9,11 +9,11 @@ from sessionlens.analysis.bill import Bill
 from sessionlens.reports import common
 from sessionlens.reports.document import Block, Document, Paragraph, Step, Steps
 from sessionlens.reports.limit_words import limit_share
-from sessionlens.sources import SOURCES
+from sessionlens.reports.wording import listed, source_title
 
 
-def advice_blocks(bill: Bill) -> list[Block]:
-    return _blocks(bill, advise(bill), SHOWN)
+def advice_blocks(bill: Bill, with_evidence: bool = True) -> list[Block]:
+    return _blocks(bill, advise(bill), SHOWN, with_evidence)
 
 
 def advice_report(bill: Bill) -> Document:
@@ -33,35 +33,44 @@ def _why_none(bill: Bill) -> Block:
     return Paragraph("No change would save enough to be worth making, or your recent logs show it already made.")
 
 
-def _blocks(bill: Bill, advice: Advice, count: int) -> list[Block]:
+def _blocks(bill: Bill, advice: Advice, count: int, with_evidence: bool = True) -> list[Block]:
     shown = advice.rows.head(count)
     if shown.is_empty():
         return []
     names_agent = bill.requests["source"].n_unique() > 1
-    title = "Do this next"
-    if advice.rows.height > count:
-        title += f" (for all {advice.rows.height}: sessionlens whatif --advice)"
+    elsewhere = ["the evidence"] * (not with_evidence) + [f"all {advice.rows.height}"] * (advice.rows.height > count)
+    title = "Do this next" + (f" (for {listed(elsewhere)}: sessionlens whatif --advice)" if elsewhere else "")
     of_limit = limit_share(bill)
-    listed = [_step(row, names_agent, of_limit(row["saving_usd"], row["source"])) for row in shown.to_dicts()]
-    steps = Steps(title, listed)
+    steps = Steps(
+        title,
+        [
+            Step(
+                _lead(row, names_agent, of_limit(row["saving_usd"], row["source"])),
+                f"{row['evidence']} {instructions(row)}" if with_evidence else instructions(row),
+                row["command"],
+            )
+            for row in shown.to_dicts()
+        ],
+    )
     replayed = [str(number) for number, is_estimate in enumerate(shown["is_estimate"], start=1) if not is_estimate]
     if len(replayed) < 2:
         return [steps]
-    which = "these" if len(replayed) == shown.height else f"{', '.join(replayed[:-1])} and {replayed[-1]}"
+    which = "these" if len(replayed) == shown.height else listed(replayed, most=None)
     usd = advice.combined_usd(count)
     saving = f"{units.dollars(usd)}, {units.percent(usd / advice.bill_usd)} of the bill"
     return [steps, Paragraph(f"Replayed together, {which} save {saving}.")]
 
 
-def _step(row: Mapping[str, Any], names_agent: bool, of_limit: str | None) -> Step:
-    agent = f" ({SOURCES[row['source']].title})" if names_agent and row["source"] in SOURCES else ""
+def _lead(row: Mapping[str, Any], names_agent: bool, of_limit: str | None) -> str:
+    agent = f" ({source_title(row['source'])})" if names_agent else ""
     saving = f"{'about ' * row['is_estimate']}{units.dollars(row['saving_usd'])}"
     if of_limit:
         saving += f" ({of_limit})"
-    risk = "Free" if row["is_free"] else "May hurt quality"
+    return f"{row['title']}{agent}: saves {saving}, {units.percent(row['share_of_bill'])} of the bill."
+
+
+def instructions(row: Mapping[str, Any]) -> str:
+    """What a row of advice risks, when it takes effect and how to follow it, leading up to any command."""
+    terms = f"{'Free' if row['is_free'] else 'May hurt quality'}; takes effect {row['takes_effect']}"
     how = row["action"].removesuffix(row["command"] or "").strip()
-    return Step(
-        f"{row['title']}{agent}: saves {saving}, {units.percent(row['share_of_bill'])} of the bill.",
-        f"{row['evidence']} {risk}; takes effect {row['takes_effect']}. {how}".strip(),
-        row["command"],
-    )
+    return f"{terms}. {how}" if how else f"{terms}:"

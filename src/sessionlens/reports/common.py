@@ -1,6 +1,6 @@
 """Sentences and columns that several reports share."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import Any
 
 import polars as pl
@@ -9,8 +9,8 @@ from sessionlens import units
 from sessionlens.analysis.bill import HAS_UNKNOWN_WRITES, Bill
 from sessionlens.analysis.misses import lifetime_drop
 from sessionlens.pricing.rates import TABLE_DATE
-from sessionlens.reports.document import Block, Column, Headline, Metric, Notes, Paragraph
-from sessionlens.reports.limit_words import limit_share
+from sessionlens.reports.document import Block, Column, Notes, Paragraph
+from sessionlens.reports.wording import listed, source_title
 from sessionlens.sources import SOURCES
 
 COST = Column("cost_usd", "Cost", "dollars")
@@ -18,57 +18,6 @@ REQUESTS = Column("requests", "Requests", "count")
 SHARE_OF_BILL = Column("share_of_bill", "Of the bill", "share")
 MISS_COST = Column("avoidable_usd", "Miss cost", "dollars")
 _SHORT_ID_LENGTHS = (8, 13, 18)
-_HALF_A_CENT = 0.005
-
-
-def headline(bill: Bill, total: Mapping[str, Any]) -> Headline:
-    """What it cost, what misses added, and how well the cache did."""
-    cost, unpriced = total["cost_usd"], total["unpriced_requests"]
-    saved = None if cost is None else total["no_cache_usd"] - cost
-    misses = bill.requests["cause"].count() - (bill.requests["cause"] == "compaction").sum()
-    extra = total["avoidable_usd"]
-    extra_share = units.percent(extra / cost) if cost and extra is not None else None
-    peak = bill.requests.select(pl.col("context_tokens").max()).item()
-
-    if cost is None:
-        money = f"No price is known for {'this request' if unpriced == 1 else f'these {unpriced:,} requests'}."
-    else:
-        money = f"{'At least ' if unpriced else ''}{units.dollars(cost)} {price_basis(bill)}."
-        if saved and abs(saved) >= _HALF_A_CENT:
-            money += f" Caching {'saved' if saved > 0 else 'added'} {units.dollars(abs(saved))}."
-    sentences = [money]
-    rebuilds = total["excess_usd"] - extra if extra is not None else 0
-    compactions = f" Compactions add {units.dollars(rebuilds)}." if rebuilds >= _HALF_A_CENT else ""
-    if misses:
-        cost_clause = f" cost {units.dollars(extra)} extra, {extra_share} of the bill" if extra and extra_share else ""
-        sentences.append(f"{units.counted(int(misses), 'cache miss', 'cache misses')}{cost_clause}.{compactions}")
-    elif peak is not None:
-        sentences.append(f"No avoidable cache misses.{compactions}" if total["misses"] else "No cache misses.")
-    of_limit = limit_share(bill)
-    if whole := of_limit(cost, None):
-        missed = of_limit(extra, None)
-        sentences.append(f"In all that is {whole}" + (f", and the misses are {missed}." if missed else "."))
-    gauges = {
-        "Hit rate": total["hit_rate"] is not None and f"{units.percent(total['hit_rate'])} of input",
-        "read:write": total["read_write_ratio"] is not None and units.ratio(total["read_write_ratio"]),
-        "peak context": peak is not None and units.tokens(peak),
-    }
-    if shown := [f"{label} {value}" for label, value in gauges.items() if value]:
-        sentences.append(" · ".join(shown))
-    metrics = [
-        Metric(
-            "Cost", units.dollars(cost), f"{unpriced:,} unpriced requests left out" if unpriced else price_basis(bill)
-        ),
-        Metric(
-            units.counted(int(misses), "cache miss", "cache misses"),
-            units.dollars(extra),
-            f"{extra_share} of the bill" if extra_share else "",
-        ),
-        Metric("Caching saved", units.dollars(saved), "against no cache"),
-        Metric("Hit rate", units.percent(total["hit_rate"]), "of input was read from the cache"),
-        Metric("Peak context", units.tokens(peak), "tokens"),
-    ]
-    return Headline(sentences, metrics)
 
 
 def price_basis(bill: Bill) -> str:
@@ -106,9 +55,8 @@ def lifetime_warning(bill: Bill) -> list[Block]:
 def notes(bill: Bill, *own: str, with_caveats: bool = True) -> Notes:
     """A report's own notes, then what its totals leave out. The caveats say which calls each agent does not log."""
     dated = [f"Prices as of {TABLE_DATE}. On a subscription, dollars are value, not cash."]
-    return Notes(
-        [*own, *_gaps(bill), *(_caveats(bill) if with_caveats else []), *(dated if bill.requests.height else [])]
-    )
+    unlogged = caveats(bill.requests["source"]) if with_caveats else []
+    return Notes([*own, *_gaps(bill), *unlogged, *(dated if bill.requests.height else [])])
 
 
 def _gaps(bill: Bill) -> Iterator[str]:
@@ -119,9 +67,8 @@ def _gaps(bill: Bill) -> Iterator[str]:
             (model or "no model logged") + ("" if tier == "standard" else f" ({tier})")
             for model, tier in unpriced.unique().iter_rows()
         )
-        listed = ", ".join(names[:5]) + (f" and {len(names) - 5} more" if len(names) > 5 else "")
         yield (
-            f"Dollars leave out {units.counted(unpriced.height, 'request')} with no known price: {listed}. "
+            f"Dollars leave out {units.counted(unpriced.height, 'request')} with no known price: {listed(names)}. "
             "`sessionlens prices` shows how to add one."
         )
     if partial := requests["output_is_partial"].sum():
@@ -134,9 +81,9 @@ def _gaps(bill: Bill) -> Iterator[str]:
         yield f"Totals may miss what was in {' and '.join(counts)}; --verbose names them all."
 
 
-def _caveats(bill: Bill) -> Iterator[str]:
-    sources = bill.requests["source"].unique().sort()
-    return (SOURCES[source].caveat for source in sources if source in SOURCES and SOURCES[source].caveat)
+def caveats(sources: pl.Series) -> list[str]:
+    """What the logs of each of these agents leave out."""
+    return [SOURCES[name].caveat for name in sources.unique().sort() if name in SOURCES and SOURCES[name].caveat]
 
 
 def no_data(bill: Bill) -> Paragraph:
@@ -168,8 +115,7 @@ def _dates(bill: Bill) -> str:
 
 
 def source_titles(bill: Bill) -> str:
-    names = bill.requests["source"].unique().sort()
-    return ", ".join(SOURCES[name].title if name in SOURCES else name for name in names)
+    return ", ".join(map(source_title, bill.requests["source"].unique().sort()))
 
 
 def short_session_ids(bill: Bill) -> pl.Expr:

@@ -62,7 +62,7 @@ def context_line(bill: Bill) -> list[Block]:
     if not kinds.filter(_IS_CARRIED)["cost_usd"].sum():
         return []
     text = f"Of the bill: {_largest(kinds, 4)}. More: sessionlens context"
-    return [Paragraph(text), Chart("context.flame", {"bill": bill})]
+    return [Paragraph(text, is_in_list=True), Chart("context.flame", {"bill": bill})]
 
 
 def _summed(rows: pl.DataFrame, *keys: pl.Expr | str) -> pl.DataFrame:
@@ -94,8 +94,9 @@ def _headline(bill: Bill, kinds: pl.DataFrame, waste: pl.DataFrame) -> Headline:
     if cost is None:
         return Headline(["No price is known for these requests, so only their tokens are shown."])
     basis = common.price_basis(bill)
-    sentences = [f"{'At least ' if bill.requests['cost_usd'].has_nulls() else ''}{units.dollars(cost)} {basis}."]
-    metrics = [Metric("Cost", units.dollars(cost), basis)]
+    is_floor = bill.requests["cost_usd"].has_nulls()
+    sentences = [f"{'At least ' if is_floor else ''}{units.dollars(cost)} {basis}."]
+    metrics = [Metric("Cost, at least" if is_floor else "Cost", units.dollars(cost), basis)]
     carried = kinds.filter(_IS_CARRIED)
     if cost and carried["cost_usd"].sum():
         leader = carried.row(0, named=True)

@@ -3,7 +3,7 @@
 Every string in a document is plain text. Escaping is the renderer's job.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, TypeAlias
@@ -33,7 +33,7 @@ class Column:
     label: str
     unit: Unit = "name"
     optional: bool = False
-    """It is left out where the table would not fit, the rightmost such column first."""
+    """It is left out where the table would not fit: first such columns that hold only zeros, then the rightmost."""
     link: str | None = None
     """Another column, which holds the anchor of the `Detail` that each cell leads to."""
 
@@ -57,10 +57,12 @@ class Metric:
 
 @dataclass(frozen=True)
 class Headline:
-    """The answer, first. A page sets the metrics as cards; text formats show the sentences alone."""
+    """The answer, first. Text formats show the sentences; a page sets any metrics as cards in their place."""
 
     sentences: Sequence[str]
     metrics: Sequence[Metric] = ()
+    captions: Sequence[str] = ()
+    """What the sentences say and the cards do not, for a page to set under them."""
 
 
 @dataclass(frozen=True)
@@ -68,6 +70,8 @@ class Paragraph:
     text: str
     title: str | None = None
     is_warning: bool = False
+    is_in_list: bool = False
+    """It is one of several short findings, which plain text sets without blank lines between them."""
 
 
 @dataclass(frozen=True)
@@ -125,9 +129,20 @@ Deferred: TypeAlias = Callable[[], Sequence[Block]]
 
 
 @dataclass(frozen=True)
+class Abridged:
+    """Blocks with a shorter form for plain text, where a report should fit a screen."""
+
+    whole: Deferred
+    short: Deferred
+
+
+Part: TypeAlias = Block | Deferred | Abridged
+
+
+@dataclass(frozen=True)
 class Document:
     title: str
-    parts: Sequence[Block | Deferred]
+    parts: Sequence[Part]
     rows: pl.DataFrame
     """The report as one table: its CSV and Parquet, and its JSON unless there is a `summary`."""
     subtitle: str = ""
@@ -136,4 +151,13 @@ class Document:
 
     @cached_property
     def blocks(self) -> Sequence[Block]:
-        return [block for part in self.parts for block in (part() if callable(part) else [part])]
+        return list(self._built(is_short=False))
+
+    @cached_property
+    def short_blocks(self) -> Sequence[Block]:
+        return list(self._built(is_short=True))
+
+    def _built(self, is_short: bool) -> Iterator[Block]:
+        for part in self.parts:
+            chosen = (part.short if is_short else part.whole) if isinstance(part, Abridged) else part
+            yield from chosen() if callable(chosen) else [chosen]

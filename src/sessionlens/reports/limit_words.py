@@ -11,7 +11,7 @@ from sessionlens.analysis.limits.membership import MAY_USE_LIMIT
 from sessionlens.analysis.limits.survey import survey
 from sessionlens.analysis.limits.tables import calibration
 from sessionlens.analysis.limits.windows import FIVE_HOURS, FULL, WEEK
-from sessionlens.sources import SOURCES
+from sessionlens.reports.wording import source_title
 
 _LENGTHS = {FIVE_HOURS: "five-hour", WEEK: "weekly"}
 _WIDEST_SPREAD = 4
@@ -56,7 +56,7 @@ def limit_name(limit: Mapping[str, Any]) -> str:
     """Codex five-hour, or Claude Code weekly (opus)."""
     source, minutes, scope = limit["source"], limit["window_minutes"], limit["limit_id"].partition("_")[2]
     words = (
-        SOURCES[source].title if source in SOURCES else source,
+        source_title(source),
         minutes and length_name(minutes),
         scope and f"({scope})",
     )

@@ -77,7 +77,8 @@ def _headline(spent: Breakdown) -> Headline:
         Metric("Logged usage", units.dollars(window["cost_usd"]), common.price_basis(spent.selection)),
         Metric("1% of this window", units.dollars(window["usd_per_percent"]), "by your own readings"),
     ]
-    return Headline([_outcome(window), *_culprits(spent)], metrics)
+    sentences = [_outcome(window), *_culprits(spent)]
+    return Headline(sentences, metrics, captions=sentences)
 
 
 def _outcome(window: Window) -> str:

@@ -9,6 +9,7 @@ from sessionlens.analysis.usage import totals
 from sessionlens.misses.causes import CAUSES
 from sessionlens.reports import common
 from sessionlens.reports.document import Block, Chart, Column, Document, Step, Steps, Table
+from sessionlens.reports.headline import headline
 
 _EXTRA = Column("excess_usd", "Extra", "dollars")
 _LOST = Column("lost_tokens", "Lost", "tokens")
@@ -18,7 +19,7 @@ _EXPECTED = "A compaction's rebuild is expected, and is not counted as avoidable
 
 def misses_report(bill: Bill) -> Document:
     rows, causes = miss_table(bill), by_cause(bill)
-    blocks: list[Block] = [common.no_data(bill) if bill.requests.is_empty() else common.headline(bill, totals(bill))]
+    blocks: list[Block] = [common.no_data(bill) if bill.requests.is_empty() else headline(bill, totals(bill))]
     if rows.height:
         steps = [
             Step(f"{cause['label']}{_amount(cause['excess_usd'])}:", cause["remedy"])
@@ -34,12 +35,12 @@ def misses_report(bill: Bill) -> Document:
     return Document("Cache misses", [*blocks, common.notes(bill)], rows, common.span(bill))
 
 
-def costliest_misses(bill: Bill, count: int) -> list[Block]:
+def costliest_misses(bill: Bill, count: int, title: str | None = None) -> list[Block]:
     misses = bill.local.filter(IS_MISS).sort("excess_usd", "lost_tokens", descending=True, nulls_last=True)
     rest = misses.slice(count)
     usd = None if rest["excess_usd"].has_nulls() else float(rest["excess_usd"].sum())
     more = f"And {rest.height} more{_amount(usd, ' in all')}: sessionlens misses."
-    return [_table(bill, misses.head(count), "Cache misses", more if rest.height else None)] if misses.height else []
+    return [_table(bill, misses.head(count), title, more if rest.height else None)] if misses.height else []
 
 
 def _amount(usd: float | None, suffix: str = "") -> str:

@@ -14,7 +14,8 @@ from sessionlens.reports import common
 from sessionlens.reports.advice import advice_blocks
 from sessionlens.reports.common import COST, MISS_COST, REQUESTS, SHARE_OF_BILL
 from sessionlens.reports.context import context_line
-from sessionlens.reports.document import Block, Chart, Column, Deferred, Detail, Document, Table
+from sessionlens.reports.document import Block, Chart, Column, Detail, Document, Part, Table
+from sessionlens.reports.headline import headline
 from sessionlens.reports.misses import cause_blocks
 from sessionlens.reports.session import session_report
 from sessionlens.reports.turns import turn_blocks
@@ -26,8 +27,8 @@ def overview_report(bill: Bill) -> Document:
     total, by_session, causes = totals(bill), sessions(bill), by_cause(bill)
     models = by_model(bill)
     notes = common.notes(bill)
-    blocks: list[Block | Deferred] = [
-        common.headline(bill, total),
+    blocks: list[Part] = [
+        headline(bill, total),
         Chart("trends.cost_over_time", {"bill": bill}),
         partial(advice_blocks, bill),
         *cause_blocks(bill, causes),

@@ -16,7 +16,8 @@ from sessionlens.reports import common
 from sessionlens.reports.advice import advice_blocks
 from sessionlens.reports.common import COST, MISS_COST, REQUESTS, SHARE_OF_BILL
 from sessionlens.reports.context import context_line
-from sessionlens.reports.document import Block, Chart, Column, Deferred, Document, Paragraph, Sparkline, Table
+from sessionlens.reports.document import Abridged, Block, Chart, Column, Document, Paragraph, Part, Sparkline, Table
+from sessionlens.reports.headline import headline
 from sessionlens.reports.misses import costliest_misses
 
 _MISSES_SHOWN = 5
@@ -28,7 +29,6 @@ def session_report(bill: Bill, with_advice: bool = True) -> Document:
     total = totals(bill)
     turns, agents = sessions.turns(bill), sessions.agents(bill)
     client = sessions.client_total(bill, about["session_id"])
-    headline = common.headline(bill, total)
     # The client's own total says what the log leaves out, so the general caveat would repeat it.
     beside = [_beside_the_client(client, is_whole=bill.whole_sessions["selected"].all())] if client else []
     notes = common.notes(bill, *beside, with_caveats=client is None)
@@ -40,13 +40,14 @@ def session_report(bill: Bill, with_advice: bool = True) -> Document:
         common.source_titles(bill),
         units.counted(turns.height, "turn"),
     )
-    blocks: list[Block | Deferred] = [
-        headline,
+    misses, steps = partial(costliest_misses, bill, _MISSES_SHOWN), partial(advice_blocks, bill)
+    blocks: list[Part] = [
+        headline(bill, total),
         *_sparkline(bill),
         Chart("session.timeline", {"bill": bill}),
-        *costliest_misses(bill, _MISSES_SHOWN),
+        Abridged(partial(misses, "Cache misses"), misses),
         *common.lifetime_warning(bill),
-        *([partial(advice_blocks, bill)] if with_advice else []),
+        *([Abridged(steps, partial(steps, with_evidence=False))] if with_advice else []),
         Chart("session.cumulative_cost", {"bill": bill}),
         *_turns(turns),
         partial(context_line, bill),
@@ -76,7 +77,7 @@ def _sparkline(bill: Bill) -> list[Block]:
     return [Sparkline("Context", main["context_tokens"].to_list(), marked, "× miss" if any(marked) else "")]
 
 
-def _turns(turns: pl.DataFrame) -> list[Block]:
+def _turns(turns: pl.DataFrame) -> list[Part]:
     if turns.height < 2 or not turns["cost_usd"].count():
         return []
     columns = [
@@ -88,7 +89,14 @@ def _turns(turns: pl.DataFrame) -> list[Block]:
         COST,
         SHARE_OF_BILL,
     ]
-    return [Table("Costliest turns", turns.head(_ROWS_SHOWN), columns)]
+    costliest = turns.head(_ROWS_SHOWN)
+    clock = "%H:%M" if turns["first_time"].dt.date().n_unique() == 1 else "%d %b %H:%M"
+    costs = ", ".join(
+        f"{units.dollars(usd)} at {began:{clock}}"
+        for began, usd in costliest.select("first_time", "cost_usd").drop_nulls().rows()
+    )
+    table, line = Table("Costliest turns", costliest, columns), Paragraph(f"Costliest turns: {costs}.", is_in_list=True)
+    return [Abridged(lambda: [table], lambda: [line])]
 
 
 def _subagents(agents: pl.DataFrame) -> list[Block]:
@@ -103,7 +111,7 @@ def _subagents(agents: pl.DataFrame) -> list[Block]:
         listed.append(f"and {rest} more (sessionlens usage --by agent)")
     shares = agents["share_of_bill"]
     of_bill = f", {units.percent(float(shares.sum()))} of the bill" if shares.count() else ""
-    return [Paragraph(f"Subagents{of_bill}: {', '.join(listed)}.")]
+    return [Paragraph(f"Subagents{of_bill}: {', '.join(listed)}.", is_in_list=True)]
 
 
 def _beside_the_client(total: sessions.ClientTotal, is_whole: bool) -> str:

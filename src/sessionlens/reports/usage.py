@@ -11,10 +11,13 @@ from sessionlens.model import TOKEN_COLUMNS
 from sessionlens.reports import common
 from sessionlens.reports.common import COST, MISS_COST, REQUESTS
 from sessionlens.reports.document import Block, Chart, Column, Document, Table
+from sessionlens.reports.wording import listed
 
 _KEY_LABELS = {"session_id": "Session", "pr": "PR", "mcp": "MCP server"}
 _DATES = ("day", "week", "month", "block")
 """Keys that mean nothing once they are cut."""
+_KEYS_BESIDE_REQUESTS = 4
+"""With more keys than this, the cost may be the only figure that fits."""
 TOKENS = [
     Column(name, label, "tokens", optional=True)
     for name, label in zip(TOKEN_COLUMNS, ("Input", "Read", "Write", "Output"), strict=True)
@@ -23,14 +26,13 @@ TOKENS = [
 
 def usage_report(bill: Bill, by: Sequence[str]) -> Document:
     rows = usage(bill, by)
-    *others, last = dict.fromkeys(by)
-    title = f"Usage by {', '.join(others)}{' and ' if others else ''}{last}"
+    title = f"Usage by {listed(list(dict.fromkeys(by)), most=None)}"
     if rows.is_empty():
         return Document(title, [common.no_data(bill)], rows)
     keys = [name for name in key_columns(by) if name != "block_is_estimated"]
     columns = [
         *(Column(name, _KEY_LABELS.get(name, name.title()), "time" if name in _DATES else "name") for name in keys),
-        REQUESTS,
+        replace(REQUESTS, optional=len(keys) > _KEYS_BESIDE_REQUESTS),
         COST,
         replace(MISS_COST, optional=True),
         Column("hit_rate", "Hit", "percent", optional=True),

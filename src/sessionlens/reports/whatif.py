@@ -1,38 +1,49 @@
 """The bill under one scenario, or a ranking of many."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import polars as pl
 
 from sessionlens import units
 from sessionlens.analysis.bill import Bill
+from sessionlens.analysis.turns import IS_TURN
 from sessionlens.reports import common
 from sessionlens.reports.document import Block, Column, Document, Headline, Metric, Table
 
 _QUALITY = "A replay counts tokens. It cannot tell whether the work would have been as good."
+_SHOWN_BY_TURNS = {"pin_model", "no_cache"}
+"""The changes that need only a row's token totals."""
+_WHY_NOT = "For whole turns, only --pin-model and --no-cache can be replayed."
 _SCENARIO = (Column("scenario", "Scenario", "text"), Column("description", "That is, with", "text", optional=True))
 
 
-def whatif_report(bill: Bill, rows: pl.DataFrame, is_ranking: bool) -> Document:
-    """`rows` are those of `analysis.whatif`."""
+def whatif_report(bill: Bill, rows: pl.DataFrame, changed: Collection[str]) -> Document:
+    """`rows` are those of `analysis.whatif`, and `changed` the names of the settings given: none for a ranking."""
     blocks: list[Block]
     own: list[str] = []
     quality = [] if rows["is_free"].all() else [_QUALITY]
+    hidden = bill.where(IS_TURN & bool(set(changed) - _SHOWN_BY_TURNS))
     if bill.requests.is_empty():
         blocks = [common.no_data(bill)]
     elif not rows["actual_usd"].count():
         blocks = [Headline(["There is nothing to replay: no request has both token counts and a known price."])]
-    elif is_ranking:
+    elif not changed:
         blocks = _ranking(bill, rows)
         own = [
             "Savings overlap, so do not add them. Give options together for one replay and its assumptions.",
             *quality,
             "For the changes worth making, with their settings: sessionlens whatif --advice",
         ]
+    elif hidden.requests.height == bill.requests.height and not rows["changed_requests"][0]:
+        agents = common.source_titles(hidden)
+        blocks = [Headline([f"{agents}'s rows cannot show the effect of {rows['description'][0]}.", _WHY_NOT])]
     else:
         blocks = [_verdict(bill, rows.row(0, named=True))]
         own = [*rows["assumptions"][0].splitlines(), *quality]
+        if count := hidden.requests.height:
+            turns = units.counted(count, f"{common.source_titles(hidden)} row")
+            own.append(f"The replay cannot show the whole effect on {turns}. {_WHY_NOT}")
     return Document("What if", [*blocks, common.notes(bill, *own)], rows, common.span(bill))
 
 
@@ -55,7 +66,7 @@ def _verdict(bill: Bill, row: Mapping[str, Any]) -> Headline:
         Metric("Replayed", replayed, row["description"]),
         Metric("Saving" if saving >= 0 else "Extra cost", amount, f"{share} of the bill"),
     ]
-    return Headline(sentences, metrics)
+    return Headline(sentences, metrics, captions=sentences[-1:])
 
 
 def _ranking(bill: Bill, rows: pl.DataFrame) -> list[Block]:
@@ -72,5 +83,6 @@ def _ranking(bill: Bill, rows: pl.DataFrame) -> list[Block]:
     saved = [Column("saving_usd", "Saving", "dollars"), common.SHARE_OF_BILL, Column("quality", "Quality")]
     extra = [Column("saving_usd", "Extra", "dollars"), Column("share_of_bill", "Of the bill", "percent")]
     tables = (Table("What saves", saves, [*_SCENARIO, *saved]), Table("What costs more", costs, [*_SCENARIO, *extra]))
-    headline = Headline([f"The bill is {actual} {basis}. Each row replays it with one change."], metrics)
+    caption = "Each row replays the bill with one change."
+    headline = Headline([f"The bill is {actual} {basis}. Each row replays it with one change."], metrics, [caption])
     return [headline, *(table for table in tables if table.rows.height)]

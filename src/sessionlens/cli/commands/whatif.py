@@ -39,12 +39,12 @@ def whatif(
       sessionlens whatif --ttl 1h --compact-at 150k
       sessionlens whatif --pin-model sonnet --clear-after 2h --last
     """
-    is_ranking = changes == Changes()
-    if advice and not is_ranking:
+    changed = {name: value for name, value in asdict(changes).items() if value not in (None, False)}
+    if advice and changed:
         raise UsageError("--advice chooses its own scenarios. Leave it out to replay under your settings.")
-    loaded = logs.load(content=is_ranking or changes.cap_output is not None)
+    loaded = logs.load(content=not changed or changes.cap_output is not None)
     from sessionlens.reports.advice import advice_report
     from sessionlens.reports.whatif import whatif_report
 
     bill = loaded.bill
-    out.show(advice_report(bill) if advice else whatif_report(bill, loaded.whatif(**asdict(changes)), is_ranking))
+    out.show(advice_report(bill) if advice else whatif_report(bill, loaded.whatif(**changed), changed))

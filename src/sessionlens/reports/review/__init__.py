@@ -10,7 +10,6 @@ from sessionlens.pricing.rates import TABLE_DATE
 from sessionlens.reports import common
 from sessionlens.reports.document import Block, Document, Notes, Paragraph
 from sessionlens.reports.review import budgets, coverage, faults, spend
-from sessionlens.sources import SOURCES
 
 _DECIMALS = 9
 _TIE_BREAK = 3.1e-12
@@ -70,8 +69,7 @@ def _notes(found: Findings) -> Notes:
             "Per day is per day on which a person made a request. Hit is the share of input read from the cache. "
             "Misses is what avoidable ones cost extra."
         )
-    sources = [SOURCES[name] for name in found.by["source"]["source"].sort() if name in SOURCES]
-    lines += [source.caveat for source in sources if source.caveat]
+    lines += common.caveats(found.by["source"]["source"])
     lines.append(f"Dollars are API list prices as of {TABLE_DATE}, unless your settings or the vendor give others.")
     return Notes(lines)
 

@@ -10,7 +10,7 @@ from sessionlens.analysis.team.review import Findings
 from sessionlens.analysis.team.weeks import WEEK
 from sessionlens.reports.document import Block, Column, Step, Steps, Table
 from sessionlens.reports.prices import price_setting
-from sessionlens.reports.review.wording import listed
+from sessionlens.reports.wording import listed
 
 
 def budget_blocks(found: Findings) -> list[Block]:

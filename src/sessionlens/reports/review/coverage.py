@@ -14,7 +14,8 @@ from sessionlens.analysis.team.review import Findings
 from sessionlens.analysis.team.weeks import DAY
 from sessionlens.reports import common
 from sessionlens.reports.document import Block, Column, Paragraph, Table
-from sessionlens.reports.review.wording import client_name, listed, more_note
+from sessionlens.reports.review.wording import more_note
+from sessionlens.reports.wording import listed, source_title
 
 _MOST_ROWS = 30
 
@@ -77,7 +78,7 @@ def _reason(row: Mapping[str, Any], found: Findings) -> str:
     if row["status"] == "missing":
         return "no file covers this week"
     end = row["records_until"].astimezone(ZoneInfo(found.calendar.timezone))
-    origin = f" from {client_name(row['origin'])}" if row["origin"] else ""
+    origin = f" from {source_title(row['origin'])}" if row["origin"] else ""
     last_day, hour = (end - DAY, "") if end.time() == time.min else (end, f", {end:%H:%M}")
     ending = f"nothing{origin} after {last_day:%a} {common.day(last_day)}{hour}"
     if row["status"] == "stale":

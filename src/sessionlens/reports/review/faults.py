@@ -11,8 +11,10 @@ from sessionlens.analysis.team.coverage import UNNAMED
 from sessionlens.analysis.team.review import Findings
 from sessionlens.misses.causes import CAUSES, remedy
 from sessionlens.reports import common
+from sessionlens.reports.advice import instructions
 from sessionlens.reports.document import Block, Column, Paragraph, Step, Steps, Table
-from sessionlens.reports.review.wording import client_name, listed, more_note
+from sessionlens.reports.review.wording import more_note
+from sessionlens.reports.wording import listed, source_title
 
 _MOST_ROWS = 5
 
@@ -29,13 +31,11 @@ def action_blocks(found: Findings) -> list[Block]:
 
 def _action(action: Mapping[str, Any], names_client: bool) -> Step:
     people = action["people"]
-    title = action["title"] + (f" ({client_name(action['source'])})" if names_client else "")
+    title = action["title"] + (f" ({source_title(action['source'])})" if names_client else "")
     saving = f"{units.dollars(action['saving_usd'])}, {units.percent(action['share_of_bill'])} of the week's bill"
     example = f"For {people[0]}: " if len(people) > 1 else ""
-    risk = "Free" if action["is_free"] else "May hurt quality"
-    detail = f"{_affects(people)}{example}{action['evidence']} {risk}; takes effect {action['takes_effect']}."
-    how = action["action"].removesuffix(action["command"] or "").strip()
-    return Step(f"{title}: saves {saving}.", f"{detail} {how}".strip(), action["command"])
+    detail = f"{_affects(people)}{example}{action['evidence']} {instructions(action)}"
+    return Step(f"{title}: saves {saving}.", detail, action["command"])
 
 
 def _affects(people: list[str]) -> str:
@@ -55,7 +55,7 @@ def regression_blocks(found: Findings) -> list[Block]:
 
 def _regression(row: Mapping[str, Any]) -> Step:
     name, source, people = row["name"], row["source"], _affects(row["people"])
-    client = client_name(source)
+    client = source_title(source)
     worth = f"{units.dollars(row['extra_usd'])} extra"
     if row["kind"] == "prefix":
         sizes = f"{units.tokens(row['usual'])} to {units.tokens(row['now'])} tokens"

@@ -38,13 +38,18 @@ def headline(found: Findings) -> Headline:
         unpriced = units.counted(now["unpriced_requests"], "request")
         return Headline([f"No price is known for {unpriced} this week. The others were not charged."])
     least = "At least " if now["unpriced_requests"] or not now["is_complete"] else ""
-    sentences = [f"{least}{units.dollars(cost)} by {people}. {_against_last_week(found)}", _billing(found)]
+    change = _against_last_week(found)
+    sentences = [f"{least}{units.dollars(cost)} by {people}. {change}", _billing(found)]
     extra_share = f"{units.percent(extra / cost)} of the bill" if extra and cost else ""
     if extra_share:
         sentences.append(f"Avoidable cache misses cost {units.dollars(extra)} extra, {extra_share}.")
     cash = now["metered_usd"] + now["unknown_billing_usd"]
     metrics = [
-        Metric("Cost", units.dollars(cost), f"{people}, {units.counted(now['requests'], 'request')}"),
+        Metric(
+            "Cost, at least" if least else "Cost",
+            units.dollars(cost),
+            f"{people}, {units.counted(now['requests'], 'request')}",
+        ),
         Metric(
             "Change",
             signed(_matched_change(found)) if found.matched_previous_usd else units.UNKNOWN,
@@ -54,7 +59,7 @@ def headline(found: Findings) -> Headline:
         Metric("On subscriptions", units.dollars(now["subscription_usd"]), "value, not cash"),
         Metric("Cache misses", units.dollars(extra), extra_share),
     ]
-    return Headline(sentences, metrics)
+    return Headline(sentences, metrics, captions=[change])
 
 
 def _matched_change(found: Findings) -> float:

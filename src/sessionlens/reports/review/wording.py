@@ -1,21 +1,8 @@
 """Phrases that the review's sections share."""
 
-from collections.abc import Sequence
-
 import polars as pl
 
 from sessionlens import units
-from sessionlens.sources import SOURCES
-
-
-def client_name(source: str) -> str:
-    return SOURCES[source].title if source in SOURCES else source
-
-
-def listed(names: Sequence[str], most: int = 5) -> str:
-    """ana, bo and chidi; or the first few and how many more."""
-    shown = list(names) if len(names) <= most else [*names[: most - 1], f"{len(names) - most + 1:,} more"]
-    return " and ".join(filter(None, (", ".join(shown[:-1]), *shown[-1:])))
 
 
 def signed(usd: float) -> str:
