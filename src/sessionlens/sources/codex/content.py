@@ -39,6 +39,10 @@ class Meter:
             item.request_id = request_id
         return items
 
+    def request_begins(self) -> None:
+        self._sent += self._since_reply
+        self._since_reply = []
+
     def session_meta(self, meta: Payload) -> None:
         if isinstance(meta.base_instructions, Instructions):
             self._system_prompt_size = len(meta.base_instructions.text)
@@ -71,6 +75,11 @@ class Meter:
             # Newer versions log the system prompt a second time, as a message.
             parts = (part for part in _parts(payload) if len(part.text) != self._system_prompt_size or not part.text)
             items.extend(_message_item(part, payload.role) for part in parts)
+
+
+def is_summary_of(reply: Payload, compacted: Payload) -> bool:
+    """Whether a reply is what a compaction put in place of the history, after a preamble of its own."""
+    return any(len(part.text) > 2 and bytes(compacted.message).endswith(bytes(part.text)[1:]) for part in _parts(reply))
 
 
 def _parts(payload: Payload) -> list[Part]:

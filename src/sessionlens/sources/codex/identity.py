@@ -16,6 +16,8 @@ class Identity(Struct):
     spawned_by: str | None = None
     """The thread that started this subagent."""
     forked_from: str | None = None
+    is_reverted: bool = False
+    """The file takes up an earlier one of the same thread, at some point of its history."""
     folder: str | None = None
     project: str | None = None
     branch: str | None = None
@@ -30,6 +32,7 @@ class Identity(Struct):
         agent = MAIN_AGENT
         if subagent or spawned_by:
             agent = meta.agent_role or _text(_field(spawn, "agent_role")) or _text(subagent) or "subagent"
+        base = meta.history_base
         url = meta.git.repository_url if meta.git else None
         return cls(
             thread_id=thread_id,
@@ -37,6 +40,7 @@ class Identity(Struct):
             agent=agent,
             spawned_by=spawned_by,
             forked_from=meta.forked_from_id,
+            is_reverted=base is not None and (base.thread_id == thread_id or not meta.forked_from_id),
             folder=repository_folder(meta.cwd),
             project=url.rstrip("/").replace(":", "/").rpartition("/")[2].removesuffix(".git") if url else None,
             branch=meta.git.branch if meta.git else None,

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from msgspec import Raw, Struct
+from msgspec import UNSET, Raw, Struct, UnsetType
 
 from sessionlens.sources.lines import Count, Timestamp
 
@@ -50,8 +50,12 @@ class ThreadSettings(Record):
 
 
 class WorldState(Record):
-    tools: dict[str, Raw] | None = None
-    top_level_tools: dict[str, str | None] | None = None
+    tools: dict[str, Raw] | UnsetType | None = UNSET
+    top_level_tools: dict[str, str | None] | UnsetType | None = UNSET
+
+
+class HistoryBase(Record):
+    thread_id: str | None = None
 
 
 class Instructions(Record):
@@ -91,6 +95,7 @@ class Payload(Record):
     cli_version: str | None = None
     source: Any = None
     forked_from_id: str | None = None
+    history_base: HistoryBase | None = None
     parent_thread_id: str | None = None
     agent_role: str | None = None
     git: Git | None = None

@@ -3,15 +3,15 @@
 from datetime import datetime
 from pathlib import Path
 
-from sessionlens.model import Billing, Event, EventKind, Instant, Request, Session
-from sessionlens.sources.codex.content import Meter
+from sessionlens.model import Billing, Event, Instant, Request, Session
+from sessionlens.sources.codex.content import Meter, is_summary_of
 from sessionlens.sources.codex.identity import Identity
 from sessionlens.sources.codex.readings import readings_of, refusal
 from sessionlens.sources.codex.records import Line, Payload, TokenInfo, Usage, WorldState
+from sessionlens.sources.codex.tools import Sign, Tools
 from sessionlens.sources.lines import JsonLines
 from sessionlens.sources.repository import repository_folder
 from sessionlens.sources.source import Facts, unnamed_session
-from sessionlens.sources.tool_calls import mcp_server
 
 _LINES = JsonLines(Line)
 _TIERS = {None: "standard", "default": "standard", "auto": "standard", "priority": "fast"}
@@ -51,21 +51,24 @@ class Rollout:
         self._effort: str | None = None
         self._tier = "standard"
         self._billing: Billing = "unknown"
-        self._tools: dict[str, str | None] = {}
+        self._tools = Tools()
 
         self._replay_until: float | None = None
         self._counts_seen: set[tuple[Usage | None, Usage | None]] = set()
         self._total = Usage()
         self._awaiting_count: list[tuple[Usage, Request]] = []
+        self._has_records = False
+        self._latest_reply: Payload | None = None
         self._model_before_latest: str | None = None
         self._previous_id: str | None = None
         self._before_turns: list[str | None] = []
+        self._turn_is_empty = False
 
         self._last_input: datetime | None = None
         self._next_input: datetime | None = None
         self._is_replying = False
         self._has_prompt = self._next_has_prompt = False
-        self._signs: dict[tuple[EventKind, str | None], None] = {}
+        self._signs: dict[Sign, None] = {}
 
     def add(self, line: Line, payload: Payload) -> None:
         if not self._who.thread_id:
@@ -77,6 +80,7 @@ class Rollout:
                 self._event(line, payload)
             case "turn_context":
                 self._model, self._effort = payload.model or self._model, payload.effort
+                self._request_begins(line)
                 self._who.folder = self._who.folder or repository_folder(payload.cwd)
             case "token_usage_record" if payload.usage:
                 self._usage_record(line, payload, payload.usage)
@@ -91,6 +95,8 @@ class Rollout:
                     self._replay_until = line.timestamp.timestamp() + _REPLAY_PACE_SECONDS if line.timestamp else None
                 if self._meter:
                     self._meter.session_meta(payload)
+            case "session_meta" if payload.id == self._who.thread_id and payload.git:
+                self._who.branch = payload.git.branch or self._who.branch
 
     def finish(self) -> Facts:
         who = self._who
@@ -103,7 +109,7 @@ class Rollout:
 
     def _item(self, line: Line, payload: Payload) -> None:
         if payload.type in _REPLY_TYPES or payload.role == "assistant":
-            self._is_replying = True
+            self._is_replying, self._latest_reply = True, payload
             if self._meter:
                 self._meter.reply(payload)
             return
@@ -132,9 +138,12 @@ class Rollout:
                 if line.timestamp and not self._is_in_replay(line.timestamp):
                     self.facts.readings.append(refusal(Instant(line.timestamp.timestamp()), self._who.session_id))
             case "task_started" | "user_message":
-                # A reply that was cut off never gets a count, and must not hold back the next turn's input.
-                self._is_replying, self._has_prompt, self._last_input = False, True, line.timestamp
-                self._next_input, self._next_has_prompt = None, False
+                self._request_begins(line)
+                self._has_prompt = self._turn_is_empty = True
+            case "turn_aborted" if self._turn_is_empty:
+                # It ended before any request, and a rollback counts it all the same.
+                self._before_turns.append(self._previous_id)
+                self._turn_is_empty = False
             case "thread_settings_applied" if payload.thread_settings:
                 tier = payload.thread_settings.service_tier
                 self._tier = _TIERS.get(tier) or tier or "standard"
@@ -145,7 +154,19 @@ class Rollout:
             case "thread_name_updated":
                 self._title = payload.thread_name
 
+    def _request_begins(self, line: Line) -> None:
+        """What came before is this request's input.
+
+        A reply that was cut off never gets a count, and versions of 2025 log a reply only after its count.
+        """
+        self._is_replying, self._last_input = False, line.timestamp
+        self._has_prompt |= self._next_has_prompt
+        self._next_input, self._next_has_prompt = None, False
+        if self._meter:
+            self._meter.request_begins()
+
     def _usage_record(self, line: Line, payload: Payload, usage: Usage) -> None:
+        self._has_records = True
         request_id = payload.response_id or f"{self._who.thread_id}:{line.timestamp}"
         if any(request.request_id == request_id for _, request in self._awaiting_count):
             return
@@ -182,32 +203,22 @@ class Rollout:
         return self._replay_until is not None and time.timestamp() < self._replay_until
 
     def _compacted(self, payload: Payload) -> None:
-        self._signs["compaction", None] = None
         latest = self.facts.requests[-1] if self.facts.requests else None
+        # A subagent opens with a copy of its parent's context, which may hold a compaction of long ago.
+        if latest or not self._who.spawned_by:
+            self._signs["compaction", None] = None
         if latest and latest.request_id == payload.compaction_response_id:
             # After a switch the summary is written by the old model, although its record names the new one.
             latest.role, latest.model = "compaction", self._model_before_latest or latest.model
+        elif latest and self._latest_reply and is_summary_of(self._latest_reply, payload):
+            latest.role = "compaction"
         if self._meter:
             self._meter.compacted(payload)
 
     def _world_state(self, state: WorldState, is_full: bool) -> None:
-        before = self._tools
-        patch = {
-            **{name: None if bytes(text) == b"null" else "deferred" for name, text in (state.tools or {}).items()},
-            **(state.top_level_tools or {}),
-        }
-        self._tools = {name: digest for name, digest in (patch if is_full else before | patch).items() if digest}
-        if not self.facts.requests or not before:
-            return
-        for name in sorted(before.keys() | self._tools.keys()):
-            old, new = before.get(name), self._tools.get(name)
-            if old == new:
-                continue
-            how = "redefined" if old and new else "added" if new else "removed"
-            if server := mcp_server(name.partition(".")[0]):
-                self._signs["mcp", f'server "{server}" {how}'] = None
-            elif "deferred" not in (old, new):
-                self._signs["logged_tools", f"{name} {how}"] = None
+        changes = self._tools.update(state, is_full, client_lists_tools=self._has_records)
+        if self.facts.requests:
+            self._signs |= dict.fromkeys(changes)
 
     def _new_request(self, line: Line, request_id: str, usage: Usage) -> Request | None:
         if line.timestamp is None:
@@ -238,7 +249,7 @@ class Rollout:
             effort=self._effort,
             tier=self._tier,
             writes_are_unlogged=usage.cache_write_input_tokens is None,
-            forked_from=who.forked_from,
+            forked_from=who.thread_id if who.is_reverted else who.forked_from,
             may_replay=who.forked_from or who.spawned_by,
         )
         self.facts.requests.append(request)
@@ -250,6 +261,7 @@ class Rollout:
         self._previous_id, self._model_before_latest, self._signs = request_id, self._model, {}
         self._last_input, self._has_prompt = self._next_input, self._next_has_prompt
         self._next_input, self._next_has_prompt, self._is_replying = None, False, False
+        self._turn_is_empty = False
         return request
 
 
