@@ -65,3 +65,32 @@ def test_the_reviews_hit_rate_counts_prompts_whose_writes_are_unknown(cli, tmp_p
     log.call(10_000, cached=0, usd=0.04)
     log.call(30_000, cached=10_000, usd=0.08)
     assert " 25% " in cli("review", log.write(tmp_path / "main.jsonl"), "--week", "2026-W32").out  # 10,000 of 40,000
+
+
+def test_where_other_calls_count_their_reads_a_call_with_no_count_read_nothing(rows_of):
+    log = CopilotChatLog()
+    log.call(20_000, cached=None, usd=0.08)
+    log.call(21_000, cached=20_000, usd=0.01)
+    log.idle(minutes=10)
+    log.call(22_000, cached=None, usd=0.09)
+    rows = rows_of(log)
+    assert column(rows, "input_tokens") == [20_000, 1000, 22_000]
+    assert (rows[2]["cause"], rows[2]["lost_tokens"]) == ("ttl_expired", 21_000)
+
+
+def test_a_summary_explains_the_rebuild_whichever_model_wrote_it(rows_of):
+    log = CopilotChatLog()
+    log.call(90_000, cached=0, debugName="panel/editAgent")
+    log.call(120_000, cached=0, debugName="summarizeConversationHistory-full", model="gpt-4.1")
+    log.call(20_000, cached=8000, debugName="panel/editAgent")
+    found = [(row["agent"], row["cause"]) for row in rows_of(log)]
+    assert found == [("main", None), ("summary", None), ("main", "compaction")]
+
+
+def test_any_other_log_in_a_chats_folder_is_a_subagents(cli, tmp_path):
+    for at, name in enumerate(("main", "searchSubagent-7")):
+        log = CopilotChatLog(start=f"2026-08-03T09:0{at}:00Z")
+        log.call(5000, cached=0)
+        log.write(tmp_path / f"debug-logs/chat-1/{name}.jsonl")
+    rows = cli("requests", tmp_path / "debug-logs/chat-1/main.jsonl", "--json").json
+    assert column(rows, "agent") == ["main", "subagent"]

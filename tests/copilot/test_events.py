@@ -130,3 +130,43 @@ def test_older_versions_give_each_runs_totals(rows_of, version, second_exit, out
     rows = rows_of(log)
     assert column(rows, "output_tokens") == outputs
     assert column(rows, "cost_usd") == usd([output / 1000 for output in outputs])
+
+
+def test_tools_of_another_size_explain_a_miss(rows_of):
+    log = started(availableToolCount=18, toolTokenCount=8200)
+    log.call(read=0, written=22_000, availableToolCount=18, toolTokenCount=8400)
+    assert rows_of(log)[-1]["evidence"] == "tools: 8,200 tokens became 8,400"
+
+
+def test_a_compaction_that_also_has_a_usage_record_counts_once(rows_of):
+    log = started()
+    log.call(read=20_000, written=0, output=400, initiator="compaction")
+    used = {"model": log.model, "inputTokens": 20_003, "outputTokens": 400, "cacheReadTokens": 20_000}
+    log.event("session.compaction_complete", success=True, compactionTokensUsed=used)
+    log.call(read=8000, written=6000)
+    assert column(rows_of(log), "cause") == [None, None, "compaction"]
+
+
+def test_a_compaction_in_the_background_explains_the_first_shorter_call(rows_of):
+    log = started()
+    compact(log)
+    log.call(read=20_000, written=1000, duration=20_000)
+    log.call(read=8000, written=6000)
+    assert column(rows_of(log), "cause") == [None, None, None, "compaction"]
+
+
+def test_a_compaction_that_names_no_model_has_that_of_the_last_reply(rows_of):
+    log = CopilotLog(version="1.0.78")
+    log.event("assistant.message", model="claude-sonnet-4.6")
+    log.event("session.compaction_complete", compactionTokensUsed={"inputTokens": 20_000, "outputTokens": 400})
+    assert column(rows_of(log), "cost_usd") == usd([(20_000 * 3 + 400 * 15) / 1e6])
+
+
+def test_advice_names_the_clis_own_command(tmp_path):
+    log = started()
+    for model in ("claude-opus-4.6", "claude-sonnet-4.6") * 3:
+        log.switch(model)
+        log.prompt()
+        log.call(read=0, written=150_000)
+    advice = sessionlens.load(log.write(tmp_path / "events.jsonl")).advice()
+    assert advice.filter(id="pin-model")["action"].item().endswith("/model")

@@ -4,6 +4,7 @@ import itertools
 
 import pytest
 
+from scripts.make_samples import SAMPLES
 from tests.rows import TOKENS, column
 
 STORE, EVENTS, SPANS = FILES = ("session-store.db", "session-state", "otel")
@@ -62,3 +63,9 @@ def test_the_usual_folder_is_read_and_what_else_lives_there_is_passed_over(cli, 
     (folder / LONG_SESSION).with_name("session.db").write_bytes(b"SQLite format 3\0" + bytes(200))
     for run in (cli("requests", "--json", "--no-ledger"), cli("requests", folder, "--json")):
         assert (len(run.json), run.err) == (27, "")
+
+
+def test_one_review_shows_copilot_beside_the_other_agents(cli):
+    lines = cli("review", SAMPLES, "--week", "2026-W32").out.splitlines()
+    spenders = {line.partition("$")[0].strip() for line in lines if "$" in line}
+    assert spenders >= {"Claude Code", "Codex", "Copilot", "Cursor"}

@@ -57,3 +57,19 @@ def test_a_call_under_a_tool_is_a_subagents(rows_of):
         span("b", 4, 6, parent="helper", usage=(9003, 50, 0, 9000)),
     )
     assert [(row["agent"], row["cause"]) for row in rows] == [("main", None), ("subagent", None)]
+
+
+def test_a_new_list_of_tools_explains_a_miss(rows_of):
+    spans = [span(name, 10 * at, 10 * at + 2, usage=(20_003 + at, 50, 0, 20_000)) for at, name in enumerate("abc")]
+    for chat, tools in zip(spans, ('["bash"]', '["bash"]', '["bash", "view"]'), strict=True):
+        chat["attributes"]["gen_ai.tool.definitions"] = tools
+    assert column(rows_of(*spans), "confidence") == [None, "possible", "confirmed"]
+
+
+def test_a_span_of_a_compaction_explains_the_rebuild(rows_of):
+    rows = rows_of(
+        span("a", 0, 2, usage=(20_003, 50, 0, 20_000)),
+        span("b", 10, 12, usage=(20_503, 400, 20_000), initiator="compaction"),
+        span("c", 20, 22, usage=(14_003, 50, 8000, 6000)),
+    )
+    assert (rows[1]["role"], rows[2]["cause"]) == ("compaction", "compaction")

@@ -6,6 +6,7 @@ from contextlib import closing
 
 import pytest
 
+from scripts.logwriter.copilot import CopilotLog
 from sessionlens.sources.copilot import snapshot
 from tests.rows import column, tokens, usd
 
@@ -111,3 +112,21 @@ def test_a_damaged_store_is_named(cli, recorded):
     run = cli("requests", folder, "--json")
     assert len(run.json) == 26
     assert "session-store.db is a damaged database" in run.err
+
+
+def test_a_compaction_in_the_background_explains_the_first_shorter_call(cli, client):
+    client.execute("ALTER TABLE assistant_usage_events ADD initiator TEXT")
+    warm = {"cache_read_tokens": 10_000, "cache_write_tokens": 0}
+    call(client)
+    call(client, created_at="2026-08-03 09:00:30", initiator="compaction", **warm)
+    call(client, created_at="2026-08-03 09:00:35", duration_ms=20_000, **warm)
+    call(client, created_at="2026-08-03 09:00:40", input_tokens=5003, cache_write_tokens=5000)
+    assert column(cli("requests", "--json").json, "cause") == [None, None, None, "compaction"]
+
+
+def test_the_first_call_in_the_events_follows_those_that_an_older_version_left_in_the_store(cli, client, home):
+    log = CopilotLog(start="2026-08-03T11:00:00Z")
+    call(client, session_id=log.session_id)
+    log.call(read=0, written=11_000)
+    log.write(home / ".copilot" / "session-state" / log.session_id / "events.jsonl")
+    assert column(cli("requests", "--json").json, "cause") == [None, "ttl_expired"]

@@ -8,6 +8,7 @@ import re
 from pathlib import Path
 
 from sessionlens.sources.copilot import locations
+from sessionlens.sources.copilot.playbook import PLAYBOOK
 from sessionlens.sources.lines import read_head
 from sessionlens.sources.source import Facts, Source, reader
 
@@ -37,7 +38,7 @@ def _read(path: Path, with_items: bool) -> Facts:
 SOURCE = Source(
     name="copilot",
     title="Copilot",
-    parser_version=1,
+    parser_version=2,
     suffixes=(".jsonl", locations.STORE_NAME),
     usual_folders=locations.usual_folders,
     recognises=lambda head: _format(head) is not None,
@@ -53,4 +54,5 @@ SOURCE = Source(
         "effort_change": "Choose the reasoning effort with /model before the first prompt.",
         "resume": "Leave a long session running, and do not resume it under another model than it started with.",
     },
+    playbook=PLAYBOOK,
 )

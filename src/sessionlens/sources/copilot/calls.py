@@ -7,7 +7,7 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from sessionlens.model import Instant, Problem, Request
+from sessionlens.model import Event, Instant, Problem, Request
 from sessionlens.sources.source import Facts
 
 SUBAGENT = "subagent"
@@ -15,6 +15,7 @@ SUBAGENT = "subagent"
 Milliseconds = Annotated[float, Meta(ge=0, le=1e9)]
 NanoCredits = Annotated[float, Meta(ge=0, le=1e20)]
 _NANO_CREDITS_PER_USD = 1e11
+_MOST_LEFT_BY_A_COMPACTION = 0.8
 
 
 class Usage(Struct, gc=False):
@@ -79,6 +80,15 @@ def digest_id(*parts: object) -> str:
     return "copilot-" + blake2b(" ".join(map(str, parts)).encode(errors="replace"), digest_size=12).hexdigest()
 
 
+def follows_compaction(request: Request, previous: Request | None, compacted_at: float) -> bool:
+    """A compaction may run in the background, and a call that was under way meanwhile sent the whole history."""
+    if request.role == "compaction":
+        return False
+    if request.start >= compacted_at or previous is None or not previous.context_tokens:
+        return True
+    return (request.context_tokens or 0) < _MOST_LEFT_BY_A_COMPACTION * previous.context_tokens
+
+
 class Calls:
     """One file's calls, which must be added in order of time."""
 
@@ -87,6 +97,7 @@ class Calls:
         self._path = path
         self._seen: Counter[str] = Counter()
         self._latest: dict[str, Request] = {}
+        self._compacted_at: dict[str, float] = {}
 
     def add(self, request: Request, usage: Usage) -> None:
         """Give a request its id, unless it has one, and its predecessor."""
@@ -97,8 +108,16 @@ class Calls:
             message = f"has a call with {cached:,} cached tokens in a prompt of {usage.prompt:,}; no input was added"
             self.facts.problems.append(Problem(str(self._path), "note", message))
             request.context_tokens = cached
+        compacted_at = self._compacted_at.get(request.thread_id)
+        if compacted_at is not None and follows_compaction(request, previous, compacted_at):
+            self.facts.events.append(Event(request.request_id, "compaction"))
+            del self._compacted_at[request.thread_id]
         self._latest[request.thread_id] = request
         self.facts.requests.append(request)
+
+    def compacted(self, thread_id: str, end: float) -> None:
+        """Have the thread's first call with the shorter history name the compaction."""
+        self._compacted_at[thread_id] = end
 
     def _id(self, request: Request, usage: Usage) -> str:
         """The store holds no id of the API's, and each file stamps its own time, so a call is known by its counts."""

@@ -42,6 +42,10 @@ class _Attributes(Struct, rename="camel", gc=False):
     system_prompt_file: str | None = None
     tools_file: str | None = None
 
+    @property
+    def is_summary(self) -> bool:
+        return (self.debug_name or "").startswith("summarizeConversationHistory")
+
 
 class _Line(Struct, rename="camel", gc=False):
     type: str | None = None
@@ -69,6 +73,9 @@ def read(path: Path, with_items: bool) -> Facts:
     conversation = _conversations_name(list(logged))
     is_in_place, folder = path.parent.parent.name == "debug-logs", _workspace_folder(path)
     kind = path.name.partition("-")[0]
+    is_side_log = kind in _SIDE_LOGS or (is_in_place and not kind.startswith("main"))
+    # Some builds leave out a count of zero, and the earliest have no count of reads at all.
+    unstated_reads = 0 if any(line.attrs.cached_tokens is not None for line in logged) else None
     first_ms = min((line.ts for line in logged if line.ts is not None), default=0)
     began = datetime.fromtimestamp(first_ms / 1000, UTC)
     latest: dict[str, _Line] = {}
@@ -79,14 +86,18 @@ def read(path: Path, with_items: bool) -> Facts:
         about = line.attrs
         session_id = path.parent.name if is_in_place else line.sid or unnamed_session(began)
         model = about.model or line.name.partition("chat:")[2] or None
-        counts = about.input_tokens, about.output_tokens, about.cached_tokens, 0
-        usage = Usage(*counts, about.copilot_usage_nano_aiu, line.dur)
+        reads = unstated_reads if about.cached_tokens is None else about.cached_tokens
+        usage = Usage(about.input_tokens, about.output_tokens, reads, 0, about.copilot_usage_nano_aiu, line.dur)
         request = request_of(usage, session_id, model, (line.ts + (line.dur or 0)) / 1000)
         request.request_id, request.folder = digest_id(line.sid, line.span_id, line.ts), folder
         request.writes_are_unlogged = True
-        if kind in _SIDE_LOGS:
-            make_subagent(request, f"{kind}-{first_ms:.0f}", _SIDE_LOGS[kind])
-        elif about.debug_name and about.debug_name != conversation:
+        if is_side_log:
+            make_subagent(request, f"{kind}-{first_ms:.0f}", _SIDE_LOGS.get(kind))
+        if about.is_summary:
+            calls.compacted(request.thread_id, request.time)
+            request.role = "compaction"
+            make_subagent(request, "summary", "summary")  # it may go to another model, which is no switch
+        elif not is_side_log and about.debug_name and about.debug_name != conversation:
             make_subagent(request, about.debug_name, about.debug_name)
         previous = latest.get(request.thread_id)
         request.opens_turn = previous is None or previous.parent_span_id != line.parent_span_id
@@ -108,7 +119,8 @@ def _conversations_name(calls: list[_Line]) -> str | None:
     """The `debugName` that sent the most. Calls under other names have prompts of their own, and are no switches."""
     sent: Counter[str | None] = Counter()
     for call in calls:
-        sent[call.attrs.debug_name] += call.attrs.input_tokens or 0
+        if not call.attrs.is_summary:
+            sent[call.attrs.debug_name] += call.attrs.input_tokens or 0
     return max(sent, key=sent.__getitem__, default=None)
 
 

@@ -9,7 +9,14 @@ from msgspec import Struct, field
 
 from sessionlens import units
 from sessionlens.model import Event, EventKind, Instant, Request
-from sessionlens.sources.copilot.calls import Calls, digest_id, make_subagent, project_of, request_of
+from sessionlens.sources.copilot.calls import (
+    Calls,
+    digest_id,
+    follows_compaction,
+    make_subagent,
+    project_of,
+    request_of,
+)
 from sessionlens.sources.copilot.content import Content
 from sessionlens.sources.copilot.records import CallUsage, Data, Line, Place
 from sessionlens.sources.copilot.totals import Totals
@@ -38,6 +45,11 @@ class _Thread(Struct):
     system_prompt: tuple[int, int] | None = None
     """Its digest and its size."""
     tool_count: int | None = None
+    tool_tokens: int | None = None
+    model: str | None = None
+    """That of its latest reply."""
+    compaction: tuple[float, str | None] | None = None
+    """The end and the trigger of one that no call has followed yet."""
     latest: Request | None = None
 
 
@@ -48,6 +60,8 @@ class _EventLog:
         self._with_items = with_items
         self._threads: defaultdict[str | None, _Thread] = defaultdict(_Thread)
         self._seen: set[str] = set()
+        self._counts: dict[tuple[int | None, ...], bool] = {}
+        """The counts of each call, and whether a compaction's event gave them."""
         # A fork's first event may still name its parent, so the client's name for the folder is the better witness.
         folder = path.absolute().parent.name
         self._own_id = folder if _UUID.fullmatch(folder) else None
@@ -73,6 +87,7 @@ class _EventLog:
                 self._call(line, data.usage, thread)
             case "assistant.message":
                 self._totals.replies += 1
+                thread.model = data.model or thread.model
             case "session.shutdown":
                 self._exit(line, data)
             case "session.start":
@@ -118,17 +133,21 @@ class _EventLog:
         if usage and usage.input_tokens is not None:
             self._call(line, usage, thread, is_compaction=True)
         if data.success is not False:
-            thread.events["compaction"] = "manual" if data.trigger == "manual" else data.trigger and "auto"
+            trigger = "manual" if data.trigger == "manual" else data.trigger and "auto"
+            thread.compaction = line.timestamp.timestamp() if line.timestamp else 0, trigger
 
     def _call(self, line: Line, logged: CallUsage, thread: _Thread, is_compaction: bool = False) -> None:
         if line.timestamp is None:
             self.calls.facts.skip_undated(self._path)
             return
+        usage = logged.counts
+        counts = usage.prompt, usage.output, usage.read, usage.written
+        if self._counts.setdefault(counts, is_compaction) != is_compaction:
+            return  # a compaction that has both a usage record and its own event
         if logged.accounting and not line.agent_id and logged.initiator != "sub-agent":
             self._owner = logged.accounting.source_session_id or self._owner
             self._claim(self._session_id)
-        usage = logged.counts
-        request = request_of(usage, self._session_id, logged.model, line.timestamp.timestamp())
+        request = request_of(usage, self._session_id, logged.model or thread.model, line.timestamp.timestamp())
         if line.agent_id or logged.initiator == "sub-agent":
             make_subagent(request, line.agent_id or "", thread.agent)
         request.role = "compaction" if is_compaction or logged.initiator == "compaction" else "conversation"
@@ -139,8 +158,12 @@ class _EventLog:
         self.calls.add(request, usage)
         if thread.latest and thread.latest.session_id != request.session_id:
             thread.events["fork"] = None
-        if thread.latest and not request.forked_from:  # the first call of a fork that is the fork's own
+        if thread.latest is None:
+            request.forked_from = request.thread_id  # an older version left the calls before it to the other files
+        elif not request.forked_from:  # the first call of a fork that is the fork's own
             request.previous_id = thread.latest.request_id
+        if thread.compaction and follows_compaction(request, thread.latest, thread.compaction[0]):
+            thread.events["compaction"], thread.compaction = thread.compaction[1], None
         if is_compaction and not line.agent_id and self._unclaimed is not None:
             self._unclaimed.append(request)
         thread.latest = request
@@ -173,6 +196,10 @@ def _compare_system_prompt(data: Data, thread: _Thread) -> None:
 
 
 def _compare_tools(logged: CallUsage, thread: _Thread) -> None:
+    if (size := logged.tool_token_count) is not None:
+        if thread.tool_tokens not in (None, size):
+            thread.events["logged_tools"] = f"{thread.tool_tokens:,} tokens became {size:,}"
+        thread.tool_tokens = size
     if (count := logged.available_tool_count) is not None:
         if thread.tool_count not in (None, count):
             thread.events["logged_tools"] = f"{thread.tool_count} became {count}"

@@ -27,7 +27,8 @@ def usual_folders() -> Iterator[Path]:
 def other_debug_logs(log: Path) -> Iterator[Path]:
     """The logs of a chat's subagents and of its title."""
     if log.name == "main.jsonl":
-        for pattern in ("runSubagent-*.jsonl", "title-*.jsonl"):
+        is_in_place = log.absolute().parent.parent.name == "debug-logs"
+        for pattern in ("*.jsonl",) if is_in_place else ("runSubagent-*.jsonl", "title-*.jsonl"):
             yield from sorted(log.parent.glob(pattern))
 
 

@@ -29,6 +29,7 @@ class CallUsage(Credits):
     reasoning_effort: str | None = None
     is_byok: bool = False
     available_tool_count: Count | None = None
+    tool_token_count: Count | None = None
     accounting: Accounting | None = None
     copilot_usage: Credits | None = None
 
@@ -76,6 +77,7 @@ class Data(Part):
 
     session_id: str | None = None
     copilot_version: str | None = None
+    model: str | None = None
     context: Place | None = None
     usage: CallUsage | None = None
     compaction_tokens_used: CallUsage | None = None

@@ -2,10 +2,11 @@
 
 from pathlib import Path
 from typing import Annotated
+from zlib import crc32
 
-from msgspec import Meta, Struct, field
+from msgspec import Meta, Raw, Struct, field
 
-from sessionlens.model import MAIN_AGENT, Instant
+from sessionlens.model import MAIN_AGENT, Event, Instant
 from sessionlens.sources.copilot.calls import (
     Calls,
     Milliseconds,
@@ -31,6 +32,7 @@ class _Attributes(Struct, gc=False):
     asked_model: str | None = field(name="gen_ai.request.model", default=None)
     model: str | None = field(name="gen_ai.response.model", default=None)
     effort: str | None = field(name="gen_ai.request.reasoning.level", default=None)
+    tools: Raw = field(name="gen_ai.tool.definitions", default=Raw())
     prompt: _Tokens = field(name="gen_ai.usage.input_tokens", default=None)
     output: _Tokens = field(name="gen_ai.usage.output_tokens", default=None)
     read: _Tokens = field(name="gen_ai.usage.cache_read.input_tokens", default=None)
@@ -40,6 +42,11 @@ class _Attributes(Struct, gc=False):
     duration_ms: Milliseconds | None = field(name="github.copilot.server_duration", default=None)
     initiator: str | None = field(name="github.copilot.initiator", default=None)
     version: str | None = field(name="service.version", default=None)
+    tools_digest: int | None = None
+
+    def __post_init__(self) -> None:
+        # Undecoded text would keep the whole file in memory.
+        self.tools, self.tools_digest = Raw(), crc32(memoryview(self.tools)) if self.tools else None
 
 
 class _Resource(Struct, gc=False):
@@ -65,6 +72,7 @@ def read(path: Path, with_items: bool) -> Facts:
     lines = (line for batch in _LINES.read(path, calls.facts.problems) for line in batch if line.type == "span")
     spans = {(span.trace_id, span.span_id or str(number)): span for number, span in enumerate(lines)}
     chats = [span for span in spans.values() if span.attributes.operation == "chat"]
+    tools: dict[str, int] = {}
     # A span is written when it ends, which in some versions is only after its tools have run.
     for span in sorted(chats, key=lambda span: span.start_time or span.end_time or (0, 0)):
         about, usage = span.attributes, _usage(span.attributes)
@@ -83,12 +91,19 @@ def read(path: Path, with_items: bool) -> Facts:
             make_subagent(request, span.parent_span_id or "", parent.attributes.agent if parent else None)
         if usage.prompt is None:
             request.request_id = digest_id(span.trace_id, span.span_id, start)
+        request.role = "compaction" if about.initiator == "compaction" else "conversation"
         request.opens_turn, request.effort = about.initiator == "user", about.effort
         request.version = span.resource.attributes.version
-        request.is_copy = True  # a span names no folder and no compaction
+        request.is_copy = True  # a span names no folder and no manual compaction
         if request.agent == MAIN_AGENT:
             request.forked_from = request.thread_id  # a resumed session goes on in a new file
         calls.add(request, usage)
+        if request.role == "compaction":
+            calls.compacted(request.thread_id, end)
+        elif about.tools_digest is not None:
+            if tools.get(request.thread_id, about.tools_digest) != about.tools_digest:
+                calls.facts.events.append(Event(request.request_id, "logged_tools", "the log holds a new list"))
+            tools[request.thread_id] = about.tools_digest
     return calls.facts
 
 

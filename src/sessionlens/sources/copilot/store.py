@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from sessionlens.errors import UnreadableError
-from sessionlens.model import Event, Problem
+from sessionlens.model import Problem
 from sessionlens.sources.copilot.calls import (
     Calls,
     Milliseconds,
@@ -63,7 +63,6 @@ def read(path: Path, with_items: bool) -> Facts:
             logged.append(msgspec.convert(row, _Call, strict=False))
         except msgspec.ValidationError as error:
             calls.facts.problems.append(Problem(str(path), "damaged", f"has a call with an impossible value ({error})"))
-    compacted = set()
     for call in sorted(logged, key=lambda call: call.end):
         usage = cli_usage(
             call.input_tokens,
@@ -83,10 +82,7 @@ def read(path: Path, with_items: bool) -> Facts:
         request.is_copy = True  # the events also show what happened between calls
         calls.add(request, usage)
         if request.role == "compaction":
-            compacted.add(request.thread_id)
-        elif request.thread_id in compacted:
-            compacted.remove(request.thread_id)
-            calls.facts.events.append(Event(request.request_id, "compaction"))
+            calls.compacted(request.thread_id, request.time)
     return calls.facts
 
 
