@@ -25,3 +25,8 @@ def ledger_folder() -> Path:
 def readings_file() -> Path:
     """The limit readings that the status line has seen, one JSON object a line."""
     return data_folder() / "readings.jsonl"
+
+
+def expanded(path: str | os.PathLike[str]) -> Path:
+    """A path that the user gave, with its `~` expanded."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111 - Path's own raises for an unknown user

@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+from sessionlens import places
 from sessionlens.analysis.team.export import Export
 from sessionlens.api.report import Report
 from sessionlens.errors import UnreadableError, UsageError
@@ -25,7 +26,7 @@ class Exported(Report):
 
 
 def _destination(output: str | os.PathLike[str], file_name: str) -> Path:
-    path = Path(os.path.expanduser(output))  # noqa: PTH111 - Path's own raises for an unknown user
+    path = places.expanded(output)
     is_folder = os.path.isdir(path) or os.fspath(output).endswith(("/", os.sep))  # noqa: PTH112 - it never raises
     return path / file_name if is_folder else path
 

@@ -104,14 +104,18 @@ def _split(arguments: Iterable[Place]) -> tuple[list[Path], list[str]]:
     """Tell paths from the starts of session ids."""
     paths, session_ids = [], []
     for argument in arguments:
-        path = Path(os.path.expanduser(argument))  # noqa: PTH111 - Path's own raises for an unknown user
-        if os.path.lexists(path):
-            paths.append(path)
-        elif isinstance(argument, str) and _SESSION_ID.fullmatch(argument):
+        if isinstance(argument, str) and _SESSION_ID.fullmatch(argument) and not os.path.lexists(argument):
             session_ids.append(argument)
         else:
-            raise UsageError(f"{path} does not exist. Give a log file, a folder, an export or a session id.")
+            paths.append(existing_path(argument, "Give a log file, a folder, an export or a session id."))
     return paths, session_ids
+
+
+def existing_path(argument: Place, remedy: str) -> Path:
+    path = places.expanded(argument)
+    if not os.path.lexists(path):
+        raise UsageError(f"{path} does not exist. {remedy}")
+    return path
 
 
 def _nothing_found(searched: Sequence[Path], were_named: bool, problems: Sequence[tuple[str, str]]) -> str:

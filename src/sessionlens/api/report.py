@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+from sessionlens import places
 from sessionlens.api.finding import EXPORT, Finder, Found
 from sessionlens.errors import UsageError
 from sessionlens.ledger.parquet import has_manifest
@@ -18,7 +19,7 @@ class Report:
 
     def save(self, path: str | os.PathLike[str], format: Format | None = None) -> Path:
         """Write the report to a file, in the format of its suffix unless one is given."""
-        file = Path(path).expanduser()
+        file = places.expanded(path)
         format = format or FORMAT_BY_SUFFIX.get(file.suffix.lower())
         if format is None:
             raise UsageError(f"The format of {file} is unclear. Give one, or end it in {', '.join(FORMAT_BY_SUFFIX)}.")
@@ -41,8 +42,8 @@ class Report:
 
 
 def _is_input(file: Path) -> bool:
-    """Whether a file holds what sessionlens reads. Cursor's CSV and an export have the suffixes of reports."""
-    kind = Finder().kind(Found(str(file), 0, 0, is_expected=False)) if file.is_file() else None
-    if kind != EXPORT:
-        return kind is not None
-    return has_manifest(file)
+    """Whether a file holds what sessionlens reads. A usage table and an export have the suffixes of reports."""
+    if not os.path.isfile(file):  # noqa: PTH113 - Path's own raises for a name that is too long
+        return False
+    kind = Finder().kind(Found(str(file), 0, 0, is_expected=False))
+    return has_manifest(file) if kind == EXPORT else kind is not None

@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-import os
-from collections.abc import Sequence
 from datetime import date
-from pathlib import Path
 
 import polars as pl
 
@@ -16,7 +13,7 @@ from sessionlens.analysis.team.review import Findings, findings
 from sessionlens.analysis.team.weeks import DAY, Calendar, midnight
 from sessionlens.api.batches import Batches
 from sessionlens.api.billing import bill_of
-from sessionlens.api.loading import chosen_sources
+from sessionlens.api.loading import Place, chosen_sources, existing_path
 from sessionlens.api.parsing import Progress
 from sessionlens.api.report import Report
 from sessionlens.api.selection import Names, Selection
@@ -24,6 +21,8 @@ from sessionlens.errors import NoLogsError, UsageError
 from sessionlens.ledger.tables import Tables
 from sessionlens.reports.review import review_report
 from sessionlens.settings import Budget, Settings, read_settings
+
+_GIVE_EXPORTS = "Give the folder that holds the team's exports."
 
 
 class Review(Report):
@@ -35,7 +34,7 @@ class Review(Report):
 
 
 def review(
-    *paths: str | os.PathLike[str],
+    *paths: Place,
     week: str | None = None,
     fail_over: float | None = None,
     since: str | date | None = None,
@@ -59,9 +58,10 @@ def review(
     calendar = Calendar.of(week, zone, settings.week_start)
     period = Period.parse(since, until, zone)
     chosen_sources(source)
-    batches = Batches(
-        _existing(paths), midnight(calendar.first_day, zone), midnight(calendar.last_day + DAY, zone), progress
-    )
+    if not paths:
+        raise UsageError(f"{_GIVE_EXPORTS} For your own logs, use load().review().")
+    found = [existing_path(path, _GIVE_EXPORTS) for path in paths]
+    batches = Batches(found, midnight(calendar.first_day, zone), midnight(calendar.last_day + DAY, zone), progress)
     if batches.is_empty:
         named = [f"\n{problem.path} {problem.message}." for problem in batches.problems[:10]]
         raise NoLogsError(
@@ -110,12 +110,3 @@ def _budgets(settings: Settings, fail_over: float | None) -> list[Budget]:
     if not 0 <= fail_over < float("inf"):
         raise UsageError(f"{fail_over} is not a budget. Give the week's limit in dollars, such as 500.")
     return [Budget(fail_over), *settings.budgets]
-
-
-def _existing(arguments: Sequence[str | os.PathLike[str]]) -> list[Path]:
-    paths = [Path(os.path.expanduser(argument)) for argument in arguments]  # noqa: PTH111 - Path's own may raise
-    if missing := next((path for path in paths if not os.path.lexists(path)), None):
-        raise UsageError(f"{missing} does not exist. Give the folder that holds the team's exports.")
-    if not paths:
-        raise UsageError("Give the folder that holds the team's exports. For your own logs, use load().review().")
-    return paths

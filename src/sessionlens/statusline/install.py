@@ -1,4 +1,4 @@
-"""Add the status line to Claude Code's settings, and leave the rest of that file as it is."""
+"""Add the status line to the client's settings, and leave the rest of that file as it is."""
 
 import json
 import os
@@ -8,16 +8,15 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from sessionlens import places
 from sessionlens.errors import UsageError
 from sessionlens.ledger.parquet import write_whole
-
-# The client refreshes the line only when something happens. Without a timer the countdown would stand still.
-_REFRESH_SECONDS = 30
+from sessionlens.statusline.client import SETTINGS
 
 
 def client_settings_file() -> Path:
-    chosen = os.environ.get("CLAUDE_CONFIG_DIR", "").partition(",")[0].strip()
-    return (Path(chosen).expanduser() if chosen else Path.home() / ".claude") / "settings.json"
+    chosen = os.environ.get(SETTINGS["folder_variable"], "").partition(",")[0].strip()
+    return Path(places.expanded(chosen or SETTINGS["usual_folder"]), SETTINGS["file"])
 
 
 def own_command() -> str:
@@ -34,16 +33,16 @@ def install(path: Path, replace: bool) -> str:
     target = Path(os.path.realpath(path))
     try:
         settings = _read(target)
-        existing = settings.get("statusLine")
+        existing = settings.get(SETTINGS["key"])
         options = existing if isinstance(existing, dict) else {}
         if options.get("command") == own_command():
             return f"The status line is already installed in {path}."
         old = options.get("command", existing)
         if existing and not replace:
             raise UsageError(f"{path} already has a status line: {old}\nAdd --replace to put this one in its place.")
-        entry = {**options, "type": "command", "command": own_command()}
-        entry.setdefault("refreshInterval", _REFRESH_SECONDS)
-        _write(target, {**settings, "statusLine": entry})
+        # The defaults set a timer: the client refreshes only when something happens, so a countdown would stand still.
+        entry = {**SETTINGS["entry_defaults"], **options, **SETTINGS["entry"], "command": own_command()}
+        _write(target, {**settings, SETTINGS["key"]: entry})
     except OSError as error:
         raise UsageError(f"{path} cannot be changed ({error.strerror}). Check its permissions.") from error
     done = f"Installed the status line in {path}."

@@ -4,7 +4,8 @@ import time
 
 from sessionlens import units
 from sessionlens.pricing.rates import PriceList
-from sessionlens.statusline.payload import LIMIT_LABELS, Status
+from sessionlens.statusline.client import LIMIT_LABELS
+from sessionlens.statusline.payload import Status
 
 
 def status_line(status: Status, prices: PriceList | None, now: float) -> str:

@@ -4,13 +4,14 @@ from typer import Option
 
 from sessionlens.cli.notices import notice
 from sessionlens.errors import UsageError
+from sessionlens.statusline.client import TITLE
 
 
 def statusline(
-    install: Annotated[bool, Option("--install", help="Add it to Claude Code's settings.")] = False,
+    install: Annotated[bool, Option("--install", help=f"Add it to {TITLE}'s settings.")] = False,
     replace: Annotated[bool, Option("--replace", help="With --install: replace another status line.")] = False,
 ) -> None:
-    """A live gauge of cost, context, cache and limits, for Claude Code's status line.
+    """A live gauge of cost, context, cache and limits, for the agent's status line.
 
     It reads the client's JSON on stdin and prints one line, such as:
 
