@@ -7,7 +7,7 @@ from typing import Self
 
 import polars as pl
 
-from sessionlens.analysis.bill import Bill
+from sessionlens.analysis.bill import REQUEST_COLUMNS, Bill
 from sessionlens.analysis.period import Period
 from sessionlens.errors import UsageError
 from sessionlens.pricing.models import short_name
@@ -41,8 +41,11 @@ class Selection(View):
 
         `condition` is a polars expression on the request table, and `session` the start of a session id. The others
         are those of `load`. Names match in any letter case.
+
+        Raises:
+            UsageError: An argument is wrong, as is a condition on a column that does not exist.
         """
-        bill = self.bill if condition is None else self.bill.where(condition)
+        bill = self.bill if condition is None else self.bill.where(self._checked(condition))
         if since or until:
             period = Period.parse(since, until, bill.timezone)
             bill = replace(bill.where(period.condition(bill.timezone)), period=bill.period & period)
@@ -70,8 +73,25 @@ class Selection(View):
         by_session = self.bill.requests.group_by("session_id").agg(pl.col("cost_usd").sum())
         return self._only(by_session.sort("cost_usd", "session_id")["session_id"].tail(1))
 
+    def _checked(self, condition: pl.Expr) -> pl.Expr:
+        """A selection is made only when it is used, which would be far from the mistake."""
+        example = 'Give a condition such as pl.col("cost_usd") > 1, or a keyword such as project="shop".'
+        if not isinstance(condition, pl.Expr):
+            raise UsageError(f"{condition!r} is not a polars expression. {example}")
+        requests = self.bill.everything
+        try:
+            requests.lazy().filter(condition).select(pl.len()).collect()
+        except pl.exceptions.PolarsError as error:
+            if unknown := set(condition.meta.root_names()) - set(requests.columns):
+                raise UsageError(
+                    f"The request table has no column {min(unknown)!r}. Use one of: {', '.join(REQUEST_COLUMNS)}."
+                ) from None
+            reason = str(error).splitlines()[0].rstrip(".")
+            raise UsageError(f"The condition cannot be applied to the requests: {reason}. {example}") from error
+        return condition
+
     def _only(self, session_ids: pl.Series) -> Self:
-        return self.where(pl.col("session_id").is_in(session_ids.to_list()))
+        return type(self)(self.bill.where(pl.col("session_id").is_in(session_ids.to_list())))
 
     def _session_id(self, start: str) -> str:
         ids = self.bill.everything["session_id"].unique().sort()
