@@ -170,3 +170,17 @@ def test_history_keeps_its_dates_whole_in_a_narrow_terminal(cli, home, monkeypat
     monkeypatch.setenv("COLUMNS", "56")
     assert "2026-08-03 2026-08-03" in prose(cli("history"))
     assert "All their logs still exist." in prose(cli("history"))
+
+
+@pytest.mark.parametrize("name", ["~nobody-at-all/report.md", "x" * 300 + ".md"], ids=["unknown user", "too long"])
+def test_an_impossible_output_path_is_refused_by_name(cli, name):
+    run = cli(SAMPLES / "healthy.jsonl", "--output", name)
+    assert (run.code, "cannot be written" in run.err) == (2, True)
+
+
+def test_a_total_in_json_has_no_float_noise(cli, tmp_path):
+    log = ClaudeLog()
+    for tokens in (20_000, 40_000):
+        log.reply(input=tokens, read=0, write=0, output=0)
+    # $0.1 + $0.2 at $5 a million, which floats make 0.30000000000000004.
+    assert cli(log.save(tmp_path), "--json").json["cost_usd"] == 0.3

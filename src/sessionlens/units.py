@@ -1,15 +1,22 @@
 """How numbers are written for people, the same in every report, chart and status line."""
 
 UNKNOWN = "–"
+HALF_A_CENT = 0.005
+"""A smaller amount rounds to nothing."""
 
 
 def dollars(usd: float | None) -> str:
     """$1,234.56. An amount that would round to nothing says so, because unknown and tiny are not zero."""
     if usd is None:
         return UNKNOWN
-    if 1e-9 < abs(usd) < 0.005:
+    if 1e-9 < abs(usd) < HALF_A_CENT:
         return "<$0.01" if usd > 0 else "−<$0.01"
-    return f"{'−' if usd <= -0.005 else ''}${abs(usd):,.2f}"
+    return f"{'−' if usd <= -HALF_A_CENT else ''}${abs(usd):,.2f}"
+
+
+def signed_dollars(usd: float | None) -> str:
+    """+$4.20 or −$4.20: a change."""
+    return ("+" if usd and usd >= HALF_A_CENT else "") + dollars(usd)
 
 
 def tokens(count: float | None) -> str:

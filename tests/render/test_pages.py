@@ -128,6 +128,8 @@ def test_hostile_names_stay_text(visit, tmp_path):
     page.get_by_role("button", name="By project").click()
     page.locator(".legendtext:visible", has_text="<img src=x").wait_for()
     page.locator("td a").first.click()
+    page.locator(".back:visible").wait_for()
+    wait_for_charts(page)
     page.locator("article:visible .scatterlayer .point").last.hover(force=True)
     assert stories.HOSTILE in page.locator(".hovertext").text_content()
     assert stories.SCRIPT_END in page.locator("article:visible header").inner_text()

@@ -179,3 +179,9 @@ def test_the_same_files_give_the_same_json(cli):
 def test_the_made_up_team_is_what_its_script_writes(tmp_path):
     written = write_export(TEAM[2], tmp_path)
     assert_frame_equal(pl.read_parquet(written), pl.read_parquet(TEAM_SAMPLES / written.name))
+
+
+def test_the_page_draws_what_changed(team):
+    team.add("ana", session(BEFORE, opening=20_000), session(DURING, opening=50_000))
+    # 30k more tokens, written at $6.25 and then read at $0.50 a million: $0.2025.
+    assert "The parts add up to the change from the week before, +$0.20." in team.run("--format", "html").out

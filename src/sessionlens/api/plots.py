@@ -8,7 +8,7 @@ from sessionlens.api.compare import ComparePlots
 from sessionlens.api.context import ContextPlots
 from sessionlens.api.limits import LimitPlots
 from sessionlens.errors import UsageError
-from sessionlens.render.figures import causes, session, trends
+from sessionlens.render.figures import causes, cumulative, timeline, trends
 from sessionlens.render.figures.ruler import Axis
 from sessionlens.render.figures.trends import Split, Step
 
@@ -23,11 +23,11 @@ class Plots(ContextPlots, ComparePlots, LimitPlots):
             axis: `"request"` spaces the requests evenly, and `"clock"` by their time.
         """
         _check("axis", axis, Axis)
-        return session.timeline(self.bill, axis).to_plotly()
+        return timeline.timeline(self.bill, axis).to_plotly()
 
     def cumulative_cost(self) -> go.Figure:
         """The cost as it grew, beside the same requests with no avoidable miss and with no cache."""
-        return session.cumulative_cost(self.bill).to_plotly()
+        return cumulative.cumulative_cost(self.bill).to_plotly()
 
     def extra_cost(self) -> go.Figure:
         """What the misses of each cause cost beyond a cache hit."""

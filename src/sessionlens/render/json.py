@@ -8,6 +8,7 @@ from typing import Final
 import orjson
 import polars as pl
 
+from sessionlens.analysis.noise import throughout, trimmed
 from sessionlens.render.values import with_plain_values
 from sessionlens.reports.document import Document
 
@@ -24,7 +25,7 @@ def write(document: Document) -> bytes:
         content = _array(document.rows)
     else:
         options = orjson.OPT_INDENT_2 | orjson.OPT_PASSTHROUGH_DATETIME | orjson.OPT_APPEND_NEWLINE
-        content = orjson.dumps(dict(document.summary), default=_convert, option=options)
+        content = orjson.dumps(throughout(dict(document.summary), trimmed), default=_convert, option=options)
     for pattern in _RAW_CONTROLS:
         content = pattern.sub(lambda control: b"\\u%04x" % ord(control[0].decode()), content)
     return content

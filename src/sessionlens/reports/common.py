@@ -10,7 +10,7 @@ from sessionlens.analysis.bill import HAS_UNKNOWN_WRITES, Bill
 from sessionlens.analysis.misses import lifetime_drop
 from sessionlens.pricing.rates import TABLE_DATE
 from sessionlens.reports.document import Block, Column, Notes, Paragraph
-from sessionlens.reports.wording import listed, source_title
+from sessionlens.reports.wording import models_listed, source_title
 from sessionlens.sources import SOURCES
 
 COST = Column("cost_usd", "Cost", "dollars")
@@ -63,13 +63,9 @@ def _gaps(bill: Bill) -> Iterator[str]:
     requests = bill.requests
     unpriced = requests.filter(pl.col("cost_usd").is_null()).select("model", "tier")
     if unpriced.height:
-        names = sorted(
-            (model or "no model logged") + ("" if tier == "standard" else f" ({tier})")
-            for model, tier in unpriced.unique().iter_rows()
-        )
         yield (
-            f"Dollars leave out {units.counted(unpriced.height, 'request')} with no known price: {listed(names)}. "
-            "`sessionlens prices` shows how to add one."
+            f"Dollars leave out {units.counted(unpriced.height, 'request')} with no known price: "
+            f"{models_listed(unpriced)}. `sessionlens prices` shows how to add one."
         )
     if partial := requests["output_is_partial"].sum():
         yield f"For {units.counted(int(partial), 'request')} the final output was never logged, so output is a floor."

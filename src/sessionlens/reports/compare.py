@@ -156,7 +156,7 @@ def _worth_table(comparison: Comparison) -> Table:
             "measure": MEASURES[row["measure"]].label,
             "change": written(row["change"], row, signed=True),
             "of_base": signed_percent(row["share_of_base"]),
-            "worth": ("+" if (row["worth_usd"] or 0) >= 0.005 else "") + units.dollars(row["worth_usd"]),
+            "worth": units.signed_dollars(row["worth_usd"]),
             "of_bill": signed_percent(row["share_of_bill"]),
         }
         for row in comparison.measures.iter_rows(named=True)

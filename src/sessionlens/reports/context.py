@@ -9,6 +9,7 @@ from sessionlens import units
 from sessionlens.analysis.bill import Bill
 from sessionlens.analysis.context import context_rows, costliest_items, wasted_work
 from sessionlens.analysis.context.labels import DETAIL, KIND_LABEL, KIND_LABELS, PAID_ONCE, PART, short_path
+from sessionlens.analysis.noise import trimmed
 from sessionlens.analysis.usage import known_sum, share
 from sessionlens.reports import common
 from sessionlens.reports.common import COST, SHARE_OF_BILL
@@ -70,7 +71,7 @@ def _summed(rows: pl.DataFrame, *keys: pl.Expr | str) -> pl.DataFrame:
     carried = share((pl.col("tokens") * pl.col("requests_carried")).sum(), pl.col("tokens").sum())
     sums = rows.group_by(*keys, maintain_order=True).agg(
         *map(known_sum, ("tokens", "cost_usd")),
-        share_of_bill=known_sum("share_of_bill").round(12),
+        share_of_bill=trimmed(known_sum("share_of_bill")),
         calls=pl.col("count").filter(_KIND == "tool_result").sum(),
         requests_carried=pl.when(pl.col("requests_carried").count() > 0).then(carried).round().cast(pl.Int64),
     )

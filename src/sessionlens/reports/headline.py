@@ -11,8 +11,6 @@ from sessionlens.reports.common import price_basis
 from sessionlens.reports.document import Headline, Metric
 from sessionlens.reports.limit_words import limit_share
 
-_HALF_A_CENT = 0.005
-
 
 def headline(bill: Bill, total: Mapping[str, Any]) -> Headline:
     """`total` is that of `analysis.usage.totals`."""
@@ -22,7 +20,7 @@ def headline(bill: Bill, total: Mapping[str, Any]) -> Headline:
     misses = units.counted(count, "cache miss", "cache misses")
     of_bill = f"{units.percent(extra / cost)} of the bill" if cost and extra is not None else ""
     rebuilds = total["excess_usd"] - extra if extra is not None else 0
-    compactions = f" Compactions add {units.dollars(rebuilds)}." if rebuilds >= _HALF_A_CENT else ""
+    compactions = f" Compactions add {units.dollars(rebuilds)}." if rebuilds >= units.HALF_A_CENT else ""
     basis, of_limit = price_basis(bill), _of_limit(bill, cost, extra)
 
     sentences = [_money(cost, unpriced, saved, basis)]
@@ -56,7 +54,7 @@ def _money(cost: float | None, unpriced: int, saved: float | None, basis: str) -
     if cost is None:
         return f"No price is known for {'this request' if unpriced == 1 else f'these {unpriced:,} requests'}."
     money = f"{'At least ' if unpriced else ''}{units.dollars(cost)} {basis}."
-    if saved and abs(saved) >= _HALF_A_CENT:
+    if saved and abs(saved) >= units.HALF_A_CENT:
         money += f" Caching {'saved' if saved > 0 else 'added'} {units.dollars(abs(saved))}."
     return money
 

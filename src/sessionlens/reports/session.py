@@ -44,11 +44,11 @@ def session_report(bill: Bill, with_advice: bool = True) -> Document:
     blocks: list[Part] = [
         headline(bill, total),
         *_sparkline(bill),
-        Chart("session.timeline", {"bill": bill}),
+        Chart("timeline.timeline", {"bill": bill}),
         Abridged(partial(misses, "Cache misses"), misses),
         *common.lifetime_warning(bill),
         *([Abridged(steps, partial(steps, with_evidence=False))] if with_advice else []),
-        Chart("session.cumulative_cost", {"bill": bill}),
+        Chart("cumulative.cumulative_cost", {"bill": bill}),
         *_turns(turns),
         partial(context_line, bill),
         *_subagents(agents),

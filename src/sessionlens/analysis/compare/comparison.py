@@ -8,10 +8,13 @@ from sessionlens.analysis.bill import Bill
 from sessionlens.analysis.compare.measures import MEASURES, Measure, by_session, measurable
 from sessionlens.analysis.compare.resampling import intervals
 from sessionlens.analysis.compare.sides import Sides
+from sessionlens.analysis.noise import steady
 from sessionlens.analysis.usage import known_sum, share
 
 FEWEST_SESSIONS: Final = 8
 """On each side. With fewer, there are hardly enough ways to deal them for any result to be rare."""
+_DIGITS: Final = 9
+"""Fewer than usual, because a standard error magnifies the noise of its sums."""
 _FIGURES: Final = ("base", "other", "low", "high", "worth_usd")
 _SCHEMA: Final = {
     **dict.fromkeys(("measure", "unit"), pl.String),
@@ -47,7 +50,7 @@ def compare(bill: Bill, sides: Sides) -> Comparison:
     base, other = requests.filter(sides.base.condition), requests.filter(sides.other.condition)
     totals = pl.concat([_totals(base, sides.base.name, bill), _totals(other, sides.other.name, bill)])
     meanwhile = bill.everything.filter(pl.col("time").is_between(base["time"].first(), base["time"].last()))
-    whole_bill = meanwhile.select(known_sum("cost_usd").round(9)).item()
+    whole_bill = meanwhile.select(steady(known_sum("cost_usd"))).item()
     measures = _figures(base, other).with_columns(change=pl.col("other") - pl.col("base"))
     measures = measures.select(
         *("measure", "unit", "base", "other", "change", "low", "high"),
@@ -58,9 +61,7 @@ def compare(bill: Bill, sides: Sides) -> Comparison:
         base_sessions="base_sessions",
         other_sessions="other_sessions",
     )
-    # Parallel sums differ in their last bits from run to run. Those of a token count lie above the ninth decimal.
-    steady = pl.col(pl.Float64).round_sig_figs(9).round(9) + 0.0
-    return Comparison(sides, totals, measures.with_columns(steady), whole_bill)
+    return Comparison(sides, totals, measures.with_columns(steady(pl.col(pl.Float64), _DIGITS)), whole_bill)
 
 
 def _totals(requests: pl.DataFrame, name: str, bill: Bill) -> pl.DataFrame:
@@ -71,7 +72,7 @@ def _totals(requests: pl.DataFrame, name: str, bill: Bill) -> pl.DataFrame:
         last_day=day.max(),
         sessions=pl.col("session_id").n_unique(),
         requests=pl.len(),
-        cost_usd=known_sum("cost_usd").round(9),
+        cost_usd=steady(known_sum("cost_usd")),
         unpriced_requests=pl.col("cost_usd").null_count(),
     )
 

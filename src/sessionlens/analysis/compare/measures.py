@@ -6,8 +6,9 @@ import polars as pl
 
 from sessionlens.analysis.bill import Bill
 from sessionlens.analysis.context.steps import steps_of
+from sessionlens.analysis.fixed_prefix import IS_COLD_START, UNREAD_TOKENS, UNREAD_USD, USD_PER_PREFIX_TOKEN
+from sessionlens.analysis.turns import IS_TURN
 from sessionlens.analysis.usage import share
-from sessionlens.model import MAIN_AGENT
 
 
 class Measure(NamedTuple):
@@ -22,17 +23,13 @@ class Measure(NamedTuple):
 
 
 _COST, _READ = pl.col("cost_usd"), pl.col("cache_read_tokens")
-_UNREAD = pl.col("input_tokens") + pl.col("cache_write_tokens")
-_UNREAD_USD = pl.col("input_usd") + pl.col("cache_write_usd")
 _IS_PRICED = _COST.is_not_null()
-_IS_TURN = pl.col("role") == "turn"
-_IS_PRICED_CALL = _IS_PRICED & ~_IS_TURN
-_IS_MAIN = (pl.col("agent") == MAIN_AGENT) & (pl.col("role") == "conversation")
+_IS_PRICED_CALL = _IS_PRICED & ~IS_TURN
 _CALLS = _IS_PRICED_CALL.sum()
 _TURNS = pl.struct("session_id", "turn").filter(_IS_PRICED).n_unique()
-_SAVED_BY_READING = share((_UNREAD_USD - _UNREAD * pl.col("cache_read_rate")).sum(), _UNREAD.filter(_IS_PRICED).sum())
-# The prefix comes first in the prompt, so it is read if anything is.
-_PREFIX_RATE = pl.when(_READ > 0).then("cache_read_rate").otherwise(share(_UNREAD_USD, _UNREAD))
+_SAVED_BY_READING = share(
+    (UNREAD_USD - UNREAD_TOKENS * pl.col("cache_read_rate")).sum(), UNREAD_TOKENS.filter(_IS_PRICED).sum()
+)
 
 MEASURES: Final = {
     "cost_per_request": Measure("Cost per request", "dollars", _COST.filter(_IS_PRICED_CALL).sum(), _CALLS, _CALLS),
@@ -41,17 +38,17 @@ MEASURES: Final = {
         "Hit rate",
         "share",
         _READ.sum(),
-        (_READ + _UNREAD).sum(),
+        (_READ + UNREAD_TOKENS).sum(),
         _IS_PRICED.sum() * _SAVED_BY_READING,
         # The rate also falls when there is less to read, which costs nothing. Only what goes unread is paid for.
-        priced_through=_UNREAD.mean(),
+        priced_through=UNREAD_TOKENS.mean(),
     ),
     "fixed_prefix": Measure(
         "Fixed prefix",
         "tokens",
         pl.col("prefix_tokens").sum(),
         pl.col("prefix_tokens").count(),
-        _PREFIX_RATE.filter(_IS_MAIN).sum(),
+        USD_PER_PREFIX_TOKEN,
     ),
     "miss_cost": Measure("Miss cost", "dollars", pl.col("avoidable_usd").sum(), _CALLS, _CALLS),
 }
@@ -64,13 +61,13 @@ def measurable(bill: Bill) -> pl.DataFrame:
     """
     day = pl.col("time").dt.convert_time_zone(bill.timezone).dt.date()
     sitting = pl.concat_str("session_id", "person", day, separator=" ", ignore_nulls=True)
-    requests = bill.requests.with_columns(session_id=pl.when(_IS_TURN).then(sitting).otherwise("session_id"))
-    is_cold = _IS_MAIN & pl.col("previous_id").is_null() & pl.col("forked_from").is_null()
-    starts = steps_of(bill).requests.filter(is_cold, pl.col("context") > 0)
+    requests = bill.requests.with_columns(session_id=pl.when(IS_TURN).then(sitting).otherwise("session_id"))
+    steps = steps_of(bill).requests.filter(pl.col("context") > 0)
     # Where nothing tells the first prompt from the prefix, it counts as part of it.
     prefix = pl.when(pl.col("fixed_tokens") > 0).then("fixed_tokens").otherwise("context")
-    prefixes = starts.select("request_id", prefix_tokens=prefix)
-    return requests.join(prefixes, on="request_id", how="left", maintain_order="left")
+    prefixes = steps.select("request_id", prefix_tokens=prefix)
+    measured = requests.join(prefixes, on="request_id", how="left", maintain_order="left")
+    return measured.with_columns(prefix_tokens=pl.when(IS_COLD_START).then("prefix_tokens"))
 
 
 def by_session(requests: pl.DataFrame) -> pl.DataFrame:

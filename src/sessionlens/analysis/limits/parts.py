@@ -16,6 +16,7 @@ from sessionlens.analysis.context import polling_requests
 from sessionlens.analysis.limits.steps import LOGGED_AT
 from sessionlens.analysis.limits.survey import survey
 from sessionlens.analysis.limits.tables import Window, is_selected, windows
+from sessionlens.analysis.noise import trimmed
 from sessionlens.analysis.usage import known_sum, share
 from sessionlens.errors import UsageError
 from sessionlens.model import TOKEN_COLUMNS
@@ -86,7 +87,7 @@ class Breakdown:
         """The parts by one key, the largest first; then what the filters left out, and what is unexplained."""
         if by not in PART_KEYS:
             raise UsageError(f"A window cannot be split by {by!r}. Use one of: {', '.join(PART_KEYS)}.")
-        whole_share = known_sum("share_of_usage").round(12)  # so that all of it is 1, and not a hair less
+        whole_share = trimmed(known_sum("share_of_usage"))  # so that all of it is 1, and not a hair less
         measures = (pl.len().cast(pl.Int64).alias("requests"), known_sum("cost_usd"), whole_share)
         own = self.activities if by == "activity" else self.requests.filter("selected")
         used = own.group_by(name="session_id" if by == "session" else by).agg(measures)

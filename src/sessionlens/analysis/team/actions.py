@@ -6,10 +6,12 @@ import polars as pl
 
 from sessionlens.analysis.advice import advice
 from sessionlens.analysis.bill import Bill
+from sessionlens.analysis.noise import sort_key
 from sessionlens.analysis.period import Period
 from sessionlens.analysis.team.coverage import named
 from sessionlens.analysis.team.privacy import shareable_items
 from sessionlens.analysis.team.weeks import Week
+from sessionlens.analysis.turns import IS_TURN
 from sessionlens.ledger.tables import completed
 
 ACTIONS_SHOWN = 3
@@ -26,7 +28,7 @@ _SCHEMA = pl.Schema(
 def advice_by_person(bill: Bill, week: Week) -> pl.DataFrame:
     """Each person's advice for the week. A habit or a setting is one person's, and so is what changing it saves."""
     period = Period(week.first, week.last)
-    chosen = replace(bill.where(period.condition(bill.timezone) & (pl.col("role") != "turn")), period=period)
+    chosen = replace(bill.where(period.condition(bill.timezone) & ~IS_TURN), period=period)
     sessions = chosen.requests["session_id"].unique().implode()
     rows = bill.everything.filter(pl.col("session_id").is_in(sessions)).with_columns(named(bill.settings))
     found = [pl.DataFrame(schema=_SCHEMA)]
@@ -58,10 +60,10 @@ def team_actions(by_person: pl.DataFrame, week_usd: float | None) -> pl.DataFram
     saving = pl.col("saving_usd")
     return (
         by_person.filter(saving > 0)
-        .sort(-saving.round(6), "person", "title")
+        .sort(-sort_key(saving), "person", "title")
         .group_by("id", "source")
         .agg(pl.col(*_TEXTS, "is_free").first(), saving.sum(), people=pl.col("person").unique(maintain_order=True))
         .with_columns(share_of_bill=saving / pl.lit(week_usd or None, pl.Float64))
-        .sort(-saving.round(6), "id", "source")
+        .sort(-sort_key(saving), "id", "source")
         .head(ACTIONS_SHOWN)
     )

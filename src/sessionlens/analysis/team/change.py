@@ -11,6 +11,7 @@ from typing import Final
 import polars as pl
 
 from sessionlens.analysis.team.weeks import Week
+from sessionlens.analysis.turns import IS_TURN
 
 PARTS: Final = ("requests", "context", "model_mix", "misses", "rest", "coverage")
 
@@ -38,7 +39,7 @@ STRATUM: Final = (
     .then(None)
     .when(~_is_by_token)
     .then(pl.lit(_FLAT))
-    .when(pl.col("role") == "turn")
+    .when(IS_TURN)
     .then(pl.lit(_WHOLE_TURNS))
     .otherwise(pl.lit(SINGLE_CALLS))
 )

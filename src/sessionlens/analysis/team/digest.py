@@ -6,13 +6,14 @@ from typing import NamedTuple
 import polars as pl
 
 from sessionlens.analysis.bill import Bill
+from sessionlens.analysis.fixed_prefix import IS_COLD_START, USD_PER_PREFIX_TOKEN
 from sessionlens.analysis.team.actions import advice_by_person
 from sessionlens.analysis.team.change import PRICE_MEASURES, STRATUM
 from sessionlens.analysis.team.coverage import named, spans_of_logs
 from sessionlens.analysis.team.weeks import Calendar
+from sessionlens.analysis.turns import IS_TURN
 from sessionlens.analysis.usage import known_sum, week_start
 from sessionlens.misses.causes import CAUSES
-from sessionlens.model import MAIN_AGENT
 
 _IS_AVOIDABLE = pl.col("cause").is_in([name for name, cause in CAUSES.items() if cause.is_avoidable])
 _COUNT = pl.len().cast(pl.Int64)
@@ -78,16 +79,13 @@ def _misses(rows: pl.LazyFrame) -> pl.LazyFrame:
 
 
 def _sessions(rows: pl.LazyFrame, calendar: Calendar) -> pl.LazyFrame:
-    is_main = (pl.col("agent") == MAIN_AGENT) & (pl.col("role") == "conversation")
-    is_cold = is_main & pl.col("previous_id").is_null() & pl.col("previous_context_tokens").is_null()
-    prefix_rate = pl.when(is_cold).then("cache_write_rate").when(is_main).then("cache_read_rate")
+    """A cold start's whole context stands in for its prefix: earlier weeks are read without their items."""
     return (
-        rows.filter(pl.col("role") != "turn", calendar.baseline_holds_day | calendar.week.holds_day)
+        rows.filter(~IS_TURN, calendar.baseline_holds_day | calendar.week.holds_day)
         .with_columns(
             day=week_start(pl.col("day"), calendar.first_weekday),
-            opening_tokens=pl.when(is_cold).then("context_tokens"),
-            opening_model=pl.when(is_cold).then("model"),
-            usd_per_prefix_token=prefix_rate,
+            opening_tokens=pl.when(IS_COLD_START).then("context_tokens"),
+            opening_model=pl.when(IS_COLD_START).then("model"),
         )
         .group_by("day", "session_id", "person")
         .agg(
@@ -95,7 +93,7 @@ def _sessions(rows: pl.LazyFrame, calendar: Calendar) -> pl.LazyFrame:
             _COUNT.alias("requests"),
             known_sum("cost_usd"),
             known_sum("avoidable_usd"),
-            pl.col("usd_per_prefix_token").sum(),
+            usd_per_prefix_token=USD_PER_PREFIX_TOKEN,
             peak_context_tokens=pl.col("context_tokens").max(),
         )
     )

@@ -6,6 +6,7 @@ cost a part of the bill that is worth a minute of the meeting.
 
 import polars as pl
 
+from sessionlens.analysis.noise import sort_key
 from sessionlens.analysis.team.change import SINGLE_CALLS
 from sessionlens.analysis.team.digest import Digest
 from sessionlens.analysis.team.spend import PEOPLE
@@ -33,7 +34,7 @@ def regressions(digest: Digest, calendar: Calendar) -> pl.DataFrame:
     return (
         pl.concat((rows.select(_COLUMNS) for rows in found), how="vertical_relaxed")
         .filter(pl.col("extra_usd") >= _LEAST_SHARE_OF_BILL * float(bill))
-        .sort(-pl.col("extra_usd").round(6), "kind", "name")
+        .sort(-sort_key(pl.col("extra_usd")), "kind", "name")
     )
 
 
@@ -84,7 +85,7 @@ def _versions(days: pl.DataFrame, misses: pl.DataFrame, calendar: Calendar) -> p
     by_cause = (
         its_own.filter(calendar.week.holds_day).group_by(*keys, "cause").agg(cause_usd=pl.col("avoidable_usd").sum())
     )
-    costliest = by_cause.sort(pl.col("cause_usd").round(6), "cause").unique(keys, keep="last")
+    costliest = by_cause.sort(sort_key(pl.col("cause_usd")), "cause").unique(keys, keep="last")
     worse = _worse(rates, earlier, ["source"], calendar).join(costliest, on=keys)
     return worse.with_columns(kind=pl.lit("version"), name="version")
 

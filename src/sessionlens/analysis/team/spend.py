@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import polars as pl
 
+from sessionlens.analysis.noise import sort_key
 from sessionlens.analysis.team.weeks import Calendar, Week
 from sessionlens.analysis.usage import known_sum, share, week_label, week_start
 from sessionlens.misses.causes import remedy
@@ -70,7 +71,7 @@ def breakdown(days: pl.DataFrame, week: Week, key: str) -> pl.DataFrame:
         pl.col("requests", "unpriced_requests", "people", "active_days").fill_null(0),
         cost_usd=pl.when(is_unused).then(0.0).otherwise(cost),
     )
-    return rows.sort(cost.round(6), key, descending=[True, False], nulls_last=True)
+    return rows.sort(sort_key(cost), key, descending=[True, False], nulls_last=True)
 
 
 class Spread(NamedTuple):
@@ -107,7 +108,7 @@ def causes(misses: pl.DataFrame, week: Week, has_week_before: bool) -> pl.DataFr
     before = misses.filter(week.earlier().holds_day).group_by("cause").agg(previous_usd=usd.sum())
     rows = (
         misses.filter(week.holds_day)
-        .with_columns(source_usd=usd.sum().over("cause", "source").round(6))
+        .with_columns(source_usd=sort_key(usd.sum().over("cause", "source")))
         .group_by("cause")
         .agg(
             pl.col("misses").sum(),
@@ -117,7 +118,7 @@ def causes(misses: pl.DataFrame, week: Week, has_week_before: bool) -> pl.DataFr
         )
         .join(before, on="cause", how="left")
         .with_columns(pl.coalesce("previous_usd", 0.0 if has_week_before else None))
-        .sort(usd.round(6), "cause", descending=[True, False], nulls_last=True)
+        .sort(sort_key(usd), "cause", descending=[True, False], nulls_last=True)
     )
     remedies = [remedy(*pair) for pair in rows.select("cause", "source").iter_rows()]
     return rows.drop("source").with_columns(remedy=pl.Series(remedies, dtype=pl.String))

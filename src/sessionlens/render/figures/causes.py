@@ -7,12 +7,13 @@ import polars as pl
 
 from sessionlens import units
 from sessionlens.analysis.bill import Bill
+from sessionlens.analysis.misses import IS_MISS
 from sessionlens.misses.causes import CAUSES
 from sessionlens.misses.detection import LEAST_LOST_TOKENS
 from sessionlens.model import FIVE_MINUTES, ONE_HOUR
 from sessionlens.render.figures import style
 from sessionlens.render.figures.coverage import unpriced_notice
-from sessionlens.render.figures.misses import IS_MISS, MISS_COLUMNS, describe, marker_traces
+from sessionlens.render.figures.misses import MISS_COLUMNS, describe, marker_traces
 from sessionlens.render.figures.style import Figure, Spec
 
 _LIFETIMES: Final = {FIVE_MINUTES: "5 min", ONE_HOUR: "1 h"}

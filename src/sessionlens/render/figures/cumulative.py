@@ -6,9 +6,9 @@ import polars as pl
 
 from sessionlens import units
 from sessionlens.analysis.bill import Bill
+from sessionlens.analysis.misses import IS_MISS
 from sessionlens.render.figures import style
 from sessionlens.render.figures.coverage import NOTHING_PRICED, unpriced_notice
-from sessionlens.render.figures.misses import IS_MISS
 from sessionlens.render.figures.style import Figure, Spec
 
 _MOST_POINTS: Final = 400

@@ -10,7 +10,6 @@ from sessionlens.misses.causes import CAUSES
 from sessionlens.render.figures import style
 from sessionlens.render.figures.style import Spec
 
-IS_MISS = pl.col("cause").is_not_null()
 MISS_COLUMNS = ("cause", "lost_tokens", "excess_usd", "evidence", "confidence")
 """What `describe` reads."""
 

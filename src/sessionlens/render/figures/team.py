@@ -8,7 +8,6 @@ import polars as pl
 from sessionlens import units
 from sessionlens.render.figures import style
 from sessionlens.render.figures.style import Figure, Spec
-from sessionlens.reports.review.wording import signed
 
 _BILLING: Final = {
     "metered_usd": style.Kind("Metered", style.BLUE),
@@ -80,7 +79,7 @@ def weekly_change(parts: Mapping[str, float]) -> Figure:
     """A bar for each labelled part of the change, to the right where it added cost."""
     largest = max(parts, key=lambda part: abs(parts[part]))
     reach = abs(parts[largest])
-    if reach < 0.005:
+    if reach < units.HALF_A_CENT:
         return Figure("Nothing changed from the week before")
     trace = {
         "type": "bar",
@@ -88,19 +87,19 @@ def weekly_change(parts: Mapping[str, float]) -> Figure:
         "y": list(map(style.label, parts)),
         "x": [round(usd, 2) for usd in parts.values()],
         "marker": {"color": [style.ORANGE if usd > 0 else style.BLUE for usd in parts.values()]},
-        "text": [style.label(signed(usd)) for usd in parts.values()],
+        "text": [style.label(units.signed_dollars(usd)) for usd in parts.values()],
         "textposition": "outside",
         "cliponaxis": False,
         "hoverinfo": "skip",
     }
     room = reach / 4
     return Figure(
-        f"{largest} moved the bill most, by {signed(parts[largest])}",
+        f"{largest} moved the bill most, by {units.signed_dollars(parts[largest])}",
         [trace],
         {
             "xaxis": {"visible": False, "range": [min(0, *parts.values()) - room, max(0, *parts.values()) + room]},
             "yaxis": {"autorange": "reversed", "showgrid": False},
         },
-        f"The parts add up to the change from the week before, {signed(sum(parts.values()))}.",
+        f"The parts add up to the change from the week before, {units.signed_dollars(sum(parts.values()))}.",
         height=34 * len(parts) + 20,
     )

@@ -7,7 +7,7 @@ import polars as pl
 
 from sessionlens import units
 from sessionlens.analysis.bill import Bill
-from sessionlens.analysis.misses import HEDGED_LABEL
+from sessionlens.analysis.misses import HEDGED_LABEL, IS_MISS
 from sessionlens.analysis.usage import usage
 from sessionlens.misses.causes import CAUSES
 from sessionlens.model import FIVE_MINUTES, MAIN_AGENT, TOKEN_COLUMNS
@@ -15,7 +15,7 @@ from sessionlens.pricing.models import short_name
 from sessionlens.render.figures import style
 from sessionlens.render.figures import timeline_words as words
 from sessionlens.render.figures.flags import Flag, fits, plant
-from sessionlens.render.figures.misses import IS_MISS, MISS_COLUMNS, marker_traces
+from sessionlens.render.figures.misses import MISS_COLUMNS, marker_traces
 from sessionlens.render.figures.ruler import Axis, Ruler, position
 from sessionlens.render.figures.style import Figure, Spec, Switch
 

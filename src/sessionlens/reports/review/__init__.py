@@ -1,19 +1,14 @@
 """The weekly review: the answer and what to do first, then the figures behind them, then what they leave out."""
 
-from typing import Any
-
 import polars as pl
 
+from sessionlens.analysis.noise import steady, throughout
 from sessionlens.analysis.team.review import Findings
 from sessionlens.analysis.team.weeks import Week, local_day
 from sessionlens.pricing.rates import TABLE_DATE
 from sessionlens.reports import common
 from sessionlens.reports.document import Block, Document, Notes, Paragraph
 from sessionlens.reports.review import budgets, coverage, faults, spend
-
-_DECIMALS = 9
-_TIE_BREAK = 3.1e-12
-"""Costs are short decimals, so many lie exactly halfway, where the order of a sum would decide how they round."""
 
 
 def review_report(found: Findings) -> Document:
@@ -37,20 +32,8 @@ def review_report(found: Findings) -> Document:
     blocks += [*coverage.coverage_blocks(found), notes]
     dates = f"{week.first:%a} {week.first.day} {week.first:%b} to {week.last:%a} {common.day(week.last)}"
     subtitle = f"{dates}, {found.calendar.timezone}"
-    summary = _steady(_summary(found, notes))
+    summary = throughout(_summary(found, notes), steady)
     return Document(f"Weekly review · {week.label}", blocks, summary["by_person"], subtitle, summary)
-
-
-def _steady(value: Any) -> Any:
-    """Without the last digits of its floats, which follow the order in which parallel sums happen to end."""
-    match value:
-        case pl.DataFrame():
-            return value.with_columns((pl.selectors.float() + _TIE_BREAK).round(_DECIMALS) + 0.0)  # −0 becomes 0
-        case dict():
-            return {key: _steady(part) for key, part in value.items()}
-        case float():
-            return round(value + _TIE_BREAK, _DECIMALS) + 0.0
-    return value
 
 
 def _no_requests(found: Findings) -> Paragraph:

@@ -14,8 +14,7 @@ from sessionlens.analysis.team.review import Findings
 from sessionlens.analysis.team.weeks import DAY
 from sessionlens.reports import common
 from sessionlens.reports.document import Block, Column, Paragraph, Table
-from sessionlens.reports.review.wording import more_note
-from sessionlens.reports.wording import listed, source_title
+from sessionlens.reports.wording import listed, models_listed, more_note, source_title
 
 _MOST_ROWS = 30
 
@@ -51,12 +50,8 @@ def coverage_blocks(found: Findings) -> list[Block]:
     if damaged := found.problems.filter(kind="damaged").height:
         sentences.append(f"{units.counted(damaged, 'damaged line')} could not be counted.")
     if found.unpriced.height:
-        names_of_models = [
-            (model or "no model logged") + ("" if tier == "standard" else f" ({tier})")
-            for model, tier in found.unpriced.select("model", "tier").iter_rows()
-        ]
         sentences.append(
-            f"This week or the one before, no price is known for {listed(names_of_models)}; "
+            f"This week or the one before, no price is known for {models_listed(found.unpriced)}; "
             "`sessionlens prices` shows how to add one."
         )
     return [Paragraph(" ".join(sentences), "Coverage"), *_holes(found), *_unread(found)]

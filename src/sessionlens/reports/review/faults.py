@@ -13,8 +13,7 @@ from sessionlens.misses.causes import CAUSES, remedy
 from sessionlens.reports import common
 from sessionlens.reports.advice import instructions
 from sessionlens.reports.document import Block, Column, Paragraph, Step, Steps, Table
-from sessionlens.reports.review.wording import more_note
-from sessionlens.reports.wording import listed, source_title
+from sessionlens.reports.wording import listed, more_note, source_title
 
 _MOST_ROWS = 5
 

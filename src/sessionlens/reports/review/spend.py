@@ -6,12 +6,13 @@ from typing import Final
 import polars as pl
 
 from sessionlens import units
+from sessionlens.analysis.noise import sort_key
 from sessionlens.analysis.team.review import Findings
 from sessionlens.model import MAIN_AGENT
 from sessionlens.pricing.columns import short_models
 from sessionlens.reports import common
 from sessionlens.reports.document import Block, Chart, Column, Headline, Metric, Paragraph, Sparkline, Table
-from sessionlens.reports.review.wording import more_note, signed
+from sessionlens.reports.wording import more_note
 from sessionlens.sources import SOURCES
 
 PART_LABELS: Final = {
@@ -52,7 +53,7 @@ def headline(found: Findings) -> Headline:
         ),
         Metric(
             "Change",
-            signed(_matched_change(found)) if found.matched_previous_usd else units.UNKNOWN,
+            units.signed_dollars(_matched_change(found)) if found.matched_previous_usd else units.UNKNOWN,
             "on the week before",
         ),
         Metric("Metered", units.dollars(cash), "or of unknown billing" if now["unknown_billing_usd"] else "cash"),
@@ -67,14 +68,14 @@ def _matched_change(found: Findings) -> float:
 
 
 def _has_gaps(found: Findings) -> bool:
-    return abs(found.change["coverage"]) >= 0.005
+    return abs(found.change["coverage"]) >= units.HALF_A_CENT
 
 
 def _against_last_week(found: Findings) -> str:
     before, change = found.matched_previous_usd, _matched_change(found)
     if not before:
         return "The records of the week before give nothing to compare with."
-    if abs(change) < 0.005:
+    if abs(change) < units.HALF_A_CENT:
         where = "On the days that both weeks' records cover, that" if _has_gaps(found) else "That"
         return f"{where} is the same as the week before."
     size = f"{units.dollars(abs(change))}, or {units.percent(abs(change) / before)}"
@@ -117,7 +118,7 @@ def change_blocks(found: Findings) -> list[Block]:
     if not found.matched_previous_usd:
         return []
     parts = {part: usd for part, usd in found.change.items() if part != "coverage" or _has_gaps(found)}
-    labelled = {PART_LABELS[part][usd <= -0.005]: usd for part, usd in parts.items()}
+    labelled = {PART_LABELS[part][usd <= -units.HALF_A_CENT]: usd for part, usd in parts.items()}
     rows = pl.DataFrame({"part": list(labelled), "usd": list(labelled.values())})
     note = "The rest is the length of output, fees and the cache's lifetime."
     if _has_gaps(found):
@@ -152,7 +153,9 @@ def _people(found: Findings) -> Block:
     people = found.by["person"]
     if people.height <= _MOST_PEOPLE:
         return Table("By person", people, _columns(found, "person", "Person"))
-    moved = people.sort(-pl.col("change_usd").abs().round(6), "person", nulls_last=True).head(_MOST_ROWS).sort("person")
+    moved = (
+        people.sort(-sort_key(pl.col("change_usd").abs()), "person", nulls_last=True).head(_MOST_ROWS).sort("person")
+    )
     note = f"The {moved.height} whose cost moved most. {more_note(people, moved.height)}"
     return Table("By person", moved, _columns(found, "person", "Person"), note=note)
 
