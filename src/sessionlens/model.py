@@ -104,11 +104,13 @@ EventKind = Literal[
     "compaction",  # detail: `manual`, `auto` or `tool results`
     "restart",  # the client was started again on this conversation; detail: what shows it
     "fork",
-    "model_command",
+    "model_command",  # detail, where the log shows it: `set` or `kept`
     "plan_mode",  # plan mode was entered or left; detail: `entered` or `left`
     "effort_command",
     "fast_command",
     "thinking",  # the turn that just ended holds reasoning
+    "thinking_dropped",  # the API left earlier reasoning out of the prompt
+    "recap",  # an unlogged call used the cache during the pause; detail: seconds from the predecessor's start
     "mcp",  # the user or the client reconnected a server; detail: what happened, with the server's name
     "mcp_deferred",  # a server's deferred tools came or went, which by itself keeps the cache; detail: its name
     "tool_loaded",  # something added a tool definition; detail: what did
@@ -118,6 +120,9 @@ EventKind = Literal[
     "logged_tools",  # the logged requests differ in their other tools; detail: how
     "logged_system",  # the logged requests differ in their system prompts; detail: how
     "logged_history",  # the logged requests differ in an earlier message; detail: where
+    "logged_thinking",  # the logged requests differ in their thinking settings; detail: how
+    "logged_betas",  # the logged requests differ in their beta headers; detail: how
+    "unchanged",  # the prompt only grew; detail: `logged` or, by its diagnosis, `API`
     "api_label",  # the API's own diagnosis; detail: `model`, `tools`, `system` or `messages`
 ]
 

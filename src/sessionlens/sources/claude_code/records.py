@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from msgspec import Raw, Struct, field
+from msgspec import UNSET, Raw, Struct, UnsetType, field
 
 from sessionlens.sources.lines import Count, Timestamp
 
@@ -73,7 +73,8 @@ class Message(Record):
     stop_reason: str | None = None
     stop_details: StopDetails | None = None
     usage: Usage | None = None
-    diagnostics: Diagnostics | None = None
+    diagnostics: Diagnostics | UnsetType | None = UNSET
+    """Unset where no diagnosis was asked for. Null where the API found no difference, or had nothing to compare."""
 
 
 class ModelCall(CamelRecord):
@@ -100,7 +101,6 @@ class Attachment(CamelRecord):
     added_blocks: Raw = NOTHING
     added_names: list[str] | None = None
     removed_names: list[str] | None = None
-    is_initial: bool | None = None
     filename: str | None = None
     path: str | None = None
     files: list[InstructionsFile] | None = None
@@ -187,6 +187,7 @@ class Line(CamelRecord):
     id: str | None = None
     shape_hash: str | None = None
     shape: Shape | None = None
+    params: Raw = NOTHING
     base: str | None = None
     keep: int = 0
     tail: list[str] | None = None
@@ -198,3 +199,5 @@ class Line(CamelRecord):
     worktree_session: WorktreeSession | None = None
     total_cost_usd: float | None = field(default=None, name="totalCostUSD")
     model_usage: dict[str, Raw] | None = None
+    streamed_by_call: str | None = field(default=None, name="parent_tool_use_id")
+    """In a stream-json capture, the call that started the subagent whose line this is."""

@@ -29,7 +29,9 @@ class Replies:
         self._threads = threads
         self._session = session
         self._by_id: dict[str | None, Request] = {}
+        """By a request's id and, for a relayed reply, by the uuid of each of its lines."""
         self._side_calls: dict[str, list[Request]] = {}
+        self._without_speed: list[Request] = []
 
     def add_line(self, line: Line, message: Message, thread: Thread, ancestor: str | None) -> str | None:
         """Count a line of a reply, and return the id of the latest request on the path through it."""
@@ -43,24 +45,24 @@ class Replies:
         request = self._by_id.get(message.id)
         if request is None:
             request_id = message.id or ""
-            if len(request_id) < _API_ID_LENGTH or request_id[:4] != "msg_":
-                request_id = _id_of_relayed_reply(line, message, usage, thread)
-            request = self._by_id.get(request_id) or self.begin(line, request_id, message.model, thread, ancestor)
+            if len(request_id) >= _API_ID_LENGTH and request_id[:4] == "msg_":
+                request = self.begin(line, request_id, message.model, thread, ancestor)
+            else:
+                request = self._relayed(line, message, usage, thread, ancestor)
             if request is None:
                 return ancestor
         counted, output = request.output_tokens, usage.output_tokens or 0
-        if (
-            counted is None
-            or output > counted
-            or (request.output_is_partial and message.stop_reason and output == counted)
-        ):
+        if counted is None:
+            self._diagnose(request, line, message, usage, thread)
+            self._count(request, message, usage)
+        elif output > counted or (request.output_is_partial and message.stop_reason and output == counted):
             self._count(request, message, usage)
         if request is thread.latest and isinstance(blocks := message.content, list):
             for block in blocks:
                 if block.type == "tool_use":
                     thread.tool_calls += 1
                     if block.name in signs.TOOLS:
-                        thread.signs.append(signs.TOOLS[block.name])
+                        thread.note_tool(signs.TOOLS[block.name])
                     elif block.name in {"Task", "Agent"} and not thread.agent_id:
                         self._threads.note_subagent_call(block)
                 elif block.type == "thinking":
@@ -121,18 +123,52 @@ class Replies:
         return request
 
     def finish(self) -> Facts:
+        self._carry_speed()
         for side_calls in self._side_calls.values():
             self.facts.requests.extend(side_calls)
         return self.facts
 
-    def _count(self, request: Request, message: Message, usage: Usage) -> None:
-        if message.diagnostics and (reason := message.diagnostics.cache_miss_reason) and request.output_tokens is None:
+    def _relayed(
+        self, line: Line, message: Message, usage: Usage, thread: Thread, ancestor: str | None
+    ) -> Request | None:
+        """The request of a line whose id is not the API's. Any line of its reply may be logged again."""
+        if request := self._by_id.get(line.uuid):
+            return request
+        request_id = _id_of_relayed_reply(line, message, usage, thread)
+        request = self._by_id.get(request_id) or self.begin(line, request_id, message.model, thread, ancestor)
+        if request and line.uuid:
+            self._by_id[line.uuid] = request
+        return request
+
+    def _diagnose(self, request: Request, line: Line, message: Message, usage: Usage, thread: Thread) -> None:
+        """Note what the API, and the logged requests, say of a new request's difference from the one before."""
+        if message.diagnostics and (reason := message.diagnostics.cache_miss_reason):
             layer, _, changed = reason.type.partition("_")
             if changed == "changed":
                 self.facts.events.append(Event(request.request_id, "api_label", layer))
+        before, read = self._by_id.get(request.previous_id), usage.cache_read_input_tokens or 0
+        if before is None or read >= (before.cache_read_tokens or 0) + (before.cache_write_tokens or 0):
+            return
+        if message.diagnostics is None:
+            self.facts.events.append(Event(request.request_id, "unchanged", "API"))
+        if thread.sent and thread.sent_before and thread.sent.id == line.request_ref:
+            found = thread.sent.signs_since(thread.sent_before)
+            self.facts.events.extend(Event(request.request_id, *sign) for sign in found)
+
+    def _carry_speed(self) -> None:
+        """The speed comes with the final counts. A reply that lacks them ran at the speed of the one before it."""
+        toggled = {event.request_id for event in self.facts.events if event.kind == "fast_command"}
+        for request in self._without_speed:
+            before = self._by_id.get(request.previous_id) if request.output_is_partial else None
+            if before and before.tier == "fast" and before.model == request.model and request.request_id not in toggled:
+                request.tier = "fast"
+
+    def _count(self, request: Request, message: Message, usage: Usage) -> None:
         calls.set_usage(request, usage)
         request.output_is_partial = message.stop_reason is None
-        if message.stop_reason == "refusal":
+        if request.output_is_partial and usage.speed is None:
+            self._without_speed.append(request)
+        elif message.stop_reason == "refusal":
             calls.waive_if_free(request, message)
         if usage.iterations and (len(usage.iterations) > 1 or usage.iterations[0].type == "advisor_message"):
             self._side_calls[request.request_id] = calls.split_iterations(request, message, usage.iterations)

@@ -32,7 +32,11 @@ class Thread:
         self.latest: Request | None = None
         self.latest_line: Line | None = None
         self.prefix: Prefix | None = None
-        self.in_plan_mode = False
+        self.sent: Sent | None = None
+        self.sent_before: Sent | None = None
+        """The last two logged requests, unless a rewind came between them."""
+        self.in_plan_mode: bool | None = False
+        """As of the last prompt. None once a tool may have changed it."""
 
         self.last_input = NEVER
         self.has_input = False
@@ -44,12 +48,23 @@ class Thread:
 
     def note_permission_mode(self, mode: str) -> None:
         if (mode == "plan") != self.in_plan_mode:
-            self.in_plan_mode = not self.in_plan_mode
+            self.in_plan_mode = mode == "plan"
             self.signs.append(("plan_mode", "entered" if self.in_plan_mode else "left"))
+
+    def note_tool(self, sign: Sign) -> None:
+        self.signs.append(sign)
+        if sign[0] == "plan_mode":
+            self.in_plan_mode = None  # the user may refuse the call
+
+    def note_summary(self) -> None:
+        """Old clients log a compaction's summary without its boundary."""
+        if all(kind != "compaction" for kind, _ in self.signs):
+            self.signs.append(("compaction", None))
 
     def note_sent(self, sent: Sent, is_rewind: bool) -> None:
         """Take the start time and the differences from a logged request."""
         self.last_input = sent.start or self.last_input
+        self.sent_before, self.sent = None if is_rewind else self.sent, sent
         if sent.prefix and sent.prefix is not self.prefix:
             if self.prefix:
                 self.signs.extend(sent.prefix.changes_since(self.prefix))
@@ -78,7 +93,7 @@ class Thread:
         if not self.signs:
             return ()
         signs, self.signs = dict.fromkeys(self.signs), []
-        # A compaction, like a thread's start, sends the opening listings again in the same process.
+        # After a compaction, as at a thread's start, the same process sends its whole prompt anew.
         if before is None or any(kind == "compaction" for kind, _ in signs):
             return [sign for sign in signs if sign[0] != "restart"]
         return signs

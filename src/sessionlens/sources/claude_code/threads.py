@@ -7,7 +7,7 @@ import msgspec
 from sessionlens.model import MAIN_AGENT
 from sessionlens.sources.claude_code.content import Meter, tool_input
 from sessionlens.sources.claude_code.records import Block, CamelRecord, Line
-from sessionlens.sources.claude_code.thread import UNKNOWN_AGENT, Thread
+from sessionlens.sources.claude_code.thread import NEVER, UNKNOWN_AGENT, Thread
 from sessionlens.sources.repository import repository_folder
 from sessionlens.sources.source import unnamed_session
 
@@ -38,13 +38,15 @@ class Threads:
         self._types_by_call: dict[str | None, str] = {}
 
     def of_line(self, line: Line, has_foreign_parent: bool) -> Thread:
-        agent_id = line.agent_id
+        agent_id = line.agent_id or line.streamed_by_call
         if line.is_sidechain and not agent_id:
             # Version 1.0 logs subagents inline and without ids, so their first lines name them.
             agent_id = self._inline_agents.get(line.parent_uuid) or line.uuid or "sidechain"
             self._inline_agents[line.uuid or ""] = agent_id
         thread = self.of_agent(line, agent_id)
-        if line.agent_id and thread.latest is None and (self.forked_from or has_foreign_parent):
+        if line.streamed_by_call and self.main:
+            thread.last_input = max(thread.last_input, self.main.last_input)  # few lines of a stream have a time
+        elif line.agent_id and thread.last_input is NEVER and (self.forked_from or has_foreign_parent):
             # A subagent that starts from a line in another file carries on its session's conversation.
             thread.forked_from = self.forked_from or thread.session_id
         return thread
@@ -70,7 +72,7 @@ class Threads:
             if agent_id.startswith(prefix):
                 return agent
         if self._types_by_call:
-            return self._types_by_call.get(line.parent_tool_use_id) or self._types_by_call[None]
+            return self._types_by_call.get(line.parent_tool_use_id or agent_id) or self._types_by_call[None]
         try:
             meta = msgspec.json.decode(self._path.with_suffix(".meta.json").read_bytes(), type=AgentMeta)
         except (OSError, ValueError, RecursionError, msgspec.MsgspecError):

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from sessionlens.model import Event
 from sessionlens.sources.claude_code import calls, signs
 from sessionlens.sources.claude_code.records import Attachment, Line, Message, Progress
 from sessionlens.sources.claude_code.replies import ELSEWHERE, Replies
@@ -14,7 +15,7 @@ from sessionlens.sources.source import Facts
 
 _LINES = JsonLines(Line)
 _LINKS_KEPT = 50_000
-_NOISE = {"last-prompt", "permission-mode", "mode", "file-history-snapshot", "queue-operation", "bridge-session"}
+_NOISE = {"mode", "file-history-snapshot", "queue-operation", "bridge-session"}
 """The most frequent of the state lines that say nothing of cost."""
 
 
@@ -32,6 +33,7 @@ class Transcript:
         self._session = SessionFacts()
         self._threads = Threads(path, with_items)
         self.replies = Replies(path, self._threads, self._session)
+        self._state_lines = signs.StateLines()
         self._summary_call: tuple[Line, str | None] | None = None
         self._ancestors: dict[str | None, str | None] = {None: None}
         """By a line's uuid, the id of the latest request on the path to it; None before the first."""
@@ -76,6 +78,10 @@ class Transcript:
 
     def finish(self) -> Facts:
         facts, session = self.replies.finish(), self._session
+        if not self._threads.forked_from and any(problem.line == 1 for problem in facts.problems):
+            # A subagent's first link leads to the line that was lost, and not to its session's conversation.
+            for request in facts.requests:
+                request.forked_from = None if request.role == "conversation" else request.forked_from
         if session.billing != "unknown":
             for request in facts.requests:
                 request.billing = session.billing
@@ -91,6 +97,15 @@ class Transcript:
 
     def _state_line(self, line: Line) -> None:
         match line.type:
+            case "last-prompt":
+                self._state_lines.has_last_prompt = True
+            case "permission-mode":
+                if self._state_lines.is_start_up(line) and (main := self._threads.main):
+                    main.signs.append(signs.STATE_RESTATED)
+            case "cost-state":
+                self._session.add(line)
+                if main := self._threads.main:
+                    main.signs.append(signs.TOTAL_WRITTEN)
             case "api-request":
                 self.replies.records.add_request(line)
             case "api-request-shape":
@@ -104,7 +119,7 @@ class Transcript:
 
     @staticmethod
     def _system_line(line: Line, thread: Thread) -> None:
-        thread.signs.extend(signs.in_system_line(line))
+        thread.signs.extend(signs.in_system_line(line, thread.latest))
         if line.subtype == "api_error" and line.timestamp:
             thread.last_input = line.timestamp
 
@@ -121,7 +136,9 @@ class Transcript:
                 thread.signs.extend(signs.in_command(content))
             if line.permission_mode:
                 thread.note_permission_mode(line.permission_mode)
-            if not (line.is_meta or line.is_compact_summary):
+            if line.is_compact_summary:
+                thread.note_summary()
+            elif not line.is_meta:
                 thread.has_prompt = True
         if thread.meter:
             thread.meter.user_line(line, content)
@@ -136,6 +153,9 @@ class Transcript:
                 thread.signs_of_turn.add(("hook_context", None))
         elif attachment.type == "model_call":
             self._model_call(line, attachment, thread)
+        elif attachment.type == "thinking_drop" and thread.latest and not thread.has_input:
+            # The API reports it with its reply, so it may be logged after the request that it concerns.
+            self.replies.facts.events.append(Event(thread.latest.request_id, "thinking_dropped"))
         else:
             thread.signs.extend(signs.in_attachment(attachment))
         if thread.meter:
