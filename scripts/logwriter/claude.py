@@ -28,7 +28,7 @@ def claude_usage(input: int = 0, read: int = 0, write: int = 0, output: int = 0,
 class ClaudeLog(Log):
     """One thread. Assign to `model`, `effort`, `version`, `ttl`, `cwd`, `branch`, `tools` or `system` to change it.
 
-    With `records`, each request is logged with its `tools` and `system`, as current clients do.
+    With `records`, each request is logged with its `tools`, `system` and `params`, as current clients do.
     """
 
     def __init__(
@@ -52,6 +52,8 @@ class ClaudeLog(Log):
         self.tools: dict[str, Text] = {"Bash": 2_000, "Edit": 1_000, "Read": 1_000}
         """Each tool's description, by its name."""
         self.system: Text = 4_000
+        self.params: Record = {}
+        """Further settings of a logged request, such as `thinking` and `betas`."""
         self.cached = 0
         """What the last request left cached, which the next one reads unless told otherwise."""
         self.messages: list[str] = []
@@ -266,12 +268,13 @@ class ClaudeLog(Log):
         while keep < min(len(sent), len(self.messages)) and sent[keep] == self.messages[keep]:
             keep += 1
         request_id = self.new_uuid()
+        effort = {"output_config": {"effort": self.effort}} if self.effort else {}
         self.state(
             "api-request",
             id=request_id,
             **when,
             querySource=f"agent:builtin:{self.agent_meta['agentType']}" if self.agent_id else "repl_main_thread",
-            params={"model": self.model, **({"output_config": {"effort": self.effort}} if self.effort else {})},
+            params={"model": self.model, **effort, **self.params},
             **({"base": base} if base else {}),
             keep=keep,
             tail=self.messages[keep:],

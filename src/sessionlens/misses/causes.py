@@ -34,7 +34,7 @@ CAUSES = {
     ),
     "effort_change": Cause(
         "Effort change",
-        "The effort level changed, on a model whose cache depends on it.",
+        "The effort level or thinking setting changed, on a model whose cache depends on it.",
         "Choose the effort level before the first prompt.",
     ),
     "fast_mode": Cause("Fast mode", "The speed or service tier changed.", "Choose the speed before the first prompt."),
@@ -74,7 +74,7 @@ CAUSES = {
     ),
     "reasoning_dropped": Cause(
         "Reasoning dropped",
-        "A new turn removed earlier reasoning from the prompt.",
+        "A new turn, or the API, removed earlier reasoning from the prompt.",
         "Use a newer model, which keeps its reasoning between turns.",
     ),
     "cache_disabled": Cause(
@@ -104,6 +104,7 @@ CLUES: tuple[tuple[str, Callable[[Miss], Finding | None]], ...] = (
     ("mcp_change", clues.server_changed_as_tools_did),
     ("tools_changed", clues.tools_differ),
     ("system_changed", clues.system_differs),
+    ("reasoning_dropped", clues.thinking_was_dropped),
     ("reasoning_dropped", clues.reasoning_was_dropped),
     ("history_rewritten", clues.history_differs),
     # From here on, only the counts speak.

@@ -19,8 +19,10 @@ def nothing_cached(miss: Miss) -> Finding | None:
 
 
 def expired(miss: Miss) -> Finding | None:
-    if miss.idle_seconds <= miss.lifetime_seconds:
+    if miss.unused_seconds <= miss.lifetime_seconds:
         return None
+    if miss.detail("compaction") == "auto" and not miss.opens_turn:
+        return None  # the summary call fell in the gap, and the prompt after it is new however long that took
     about = "" if miss.traits.caches_on_request else "about "
     return Finding("likely" if miss.traits.maker else "possible", _idle(miss, about))
 
@@ -29,6 +31,8 @@ def nearly_expired(miss: Miss) -> Finding | None:
     if (fades_after := miss.traits.fades_after_seconds) and miss.idle_seconds > fades_after:
         idle = units.duration(miss.idle_seconds)
         return Finding("possible", f"idle for {idle}; this cache fades from {units.duration(fades_after)} on")
+    if miss.idle_seconds > miss.lifetime_seconds:
+        return Finding("possible", f"{_idle(miss, '')}, unless a recap renewed it")
     if miss.idle_seconds > _NEARLY_EXPIRED * miss.lifetime_seconds:
         return Finding("possible", _idle(miss, "only "))
     return None
@@ -43,7 +47,7 @@ def _idle(miss: Miss, qualifier: str) -> str:
 
 def model_follows_plan_mode(miss: Miss) -> Finding | None:
     edges = miss.events.get("plan_mode")
-    if not (miss.changed_model and edges) or "model_command" in miss.events:
+    if not (miss.changed_model and edges) or miss.chose_model:
         return None
     # A switch in the other direction, or among other models, only coincides with the edge.
     edge = "entered" if miss.traits.plans else "left"
@@ -54,7 +58,7 @@ def model_follows_plan_mode(miss: Miss) -> Finding | None:
 
 def model_changed(miss: Miss) -> Finding | None:
     if miss.changed_model:
-        return _explained(miss, "model", ("/model: " if "model_command" in miss.events else "") + _models(miss))
+        return _explained(miss, "model", ("/model: " if miss.chose_model else "") + _models(miss))
     if miss.proven_layer == "model" and miss.tier == miss.previous_tier and "fast_command" not in miss.events:
         return Finding("confirmed", "the API reports a change of model")
     return None
@@ -84,7 +88,7 @@ def compacted(miss: Miss) -> Finding | None:
 def server_changed(miss: Miss) -> Finding | None:
     if change := miss.detail("logged_mcp"):
         return Finding("confirmed", change)
-    if (change := miss.detail("mcp")) and miss.proven_layer in (None, "tools"):
+    if (change := miss.detail("mcp")) and not miss.kept_tools:
         return _explained(miss, "tools", change)
     return None
 
@@ -104,8 +108,10 @@ def upgraded(miss: Miss) -> Finding | None:
 
 
 def effort_changed(miss: Miss) -> Finding | None:
-    if miss.proven_layer in ("tools", "system"):
+    if _prompt_differs(miss) or _restart_set_effort(miss):
         return None
+    if change := miss.detail("logged_thinking"):
+        return Finding("likely", f"thinking {change}")
     if miss.effort != miss.previous_effort and ((miss.effort and miss.previous_effort) or miss.traits.caches_by_itself):
         return Finding("likely", f"effort {miss.previous_effort or 'default'} → {miss.effort or 'default'}")
     return None
@@ -113,9 +119,21 @@ def effort_changed(miss: Miss) -> Finding | None:
 
 def effort_was_set(miss: Miss) -> Finding | None:
     """For clients that do not log the level."""
-    if "effort_command" in miss.events and miss.proven_layer not in ("tools", "system"):
+    is_logged = miss.effort and miss.previous_effort
+    if "effort_command" in miss.events and not is_logged and not _prompt_differs(miss):
         return Finding("likely", "/effort was run")
     return None
+
+
+def _prompt_differs(miss: Miss) -> bool:
+    """Some models keep their cache when the effort changes, so a proven change in the prompt is the better cause."""
+    return miss.proven_layer in ("tools", "system") or "logged_history" in miss.events
+
+
+def _restart_set_effort(miss: Miss) -> bool:
+    """A restart resets the effort, and most often rebuilds the prefix too."""
+    is_by_user = "effort_command" in miss.events
+    return "restart" in miss.events and miss.traits.caches_on_request and not (is_by_user or miss.is_unchanged)
 
 
 def resumed(miss: Miss) -> Finding | None:
@@ -126,6 +144,8 @@ def resumed(miss: Miss) -> Finding | None:
 
 
 def _restarted(miss: Miss, evidence: str) -> Finding:
+    if miss.is_unchanged:
+        return Finding("possible", f"{evidence}, though the prompt had only grown")
     layer = _LAYER_NAMES.get(miss.proven_layer or "")
     return Finding("confirmed", f"{evidence}; {layer} changed") if layer else Finding("likely", evidence)
 
@@ -133,7 +153,9 @@ def _restarted(miss: Miss, evidence: str) -> Finding:
 def tools_differ(miss: Miss) -> Finding | None:
     if change := miss.detail("logged_tools"):
         return Finding("confirmed", f"tools: {change}")
-    if (loader := miss.detail("tool_loaded")) and miss.proven_layer in (None, "tools"):
+    # A change of tools leaves nothing of the conversation to read.
+    read_past_tools = not miss.proven_layer and miss.read_tokens > (miss.opening_tokens or miss.read_tokens)
+    if (loader := miss.detail("tool_loaded")) and not (miss.kept_tools or read_past_tools):
         return _explained(miss, "tools", f"{loader} added tools")
     return _labelled(miss, "tools")
 
@@ -142,6 +164,12 @@ def system_differs(miss: Miss) -> Finding | None:
     if change := miss.detail("logged_system"):
         return Finding("confirmed", f"the system prompt changed ({change})")
     return _labelled(miss, "system")
+
+
+def thinking_was_dropped(miss: Miss) -> Finding | None:
+    if "thinking_dropped" in miss.events and "logged_history" not in miss.events:
+        return Finding("likely", "the API dropped earlier reasoning from the prompt")
+    return None
 
 
 def reasoning_was_dropped(miss: Miss) -> Finding | None:
@@ -183,8 +211,14 @@ def history_not_read(miss: Miss) -> Finding | None:
 def no_evidence(miss: Miss) -> Finding:
     if blocks := miss.detail("many_blocks"):
         return Finding("possible", f"one step added {blocks} blocks; the cache looks back over 20")
+    if miss.lifetime_change:
+        return Finding("possible", miss.lifetime_change)
+    if betas := miss.detail("logged_betas"):
+        return Finding("possible", f"beta headers: {betas}")
     if miss.follows_other_thread:
         return Finding("possible", "a fork did not read its parent's cache")
+    if miss.is_unchanged:
+        return Finding("possible", "the prompt had only grown, so the server may have dropped the entry")
     best_effort = "; this cache is best-effort" if miss.traits.caches_by_itself else ""
     return Finding("possible", f"no logged change{best_effort}")
 
@@ -194,12 +228,16 @@ def _explained(miss: Miss, layer: str, evidence: str) -> Finding:
 
 
 def _labelled(miss: Miss, layer: str) -> Finding | None:
-    return (
-        Finding("confirmed", f"the API reports a change in {_LAYER_NAMES[layer]}")
-        if miss.proven_layer == layer
-        else None
-    )
+    if miss.proven_layer != layer:
+        return None
+    return Finding("confirmed", f"the API reports a change in {_LAYER_NAMES[layer]}{_lifetime_note(miss)}")
 
 
 def _inferred(miss: Miss, layer: str, reason: str) -> Finding | None:
-    return Finding("possible", f"{miss.kept}, {reason}") if miss.inferred_layer == layer else None
+    if miss.inferred_layer != layer:
+        return None
+    return Finding("possible", f"{miss.kept}, {reason}{_lifetime_note(miss)}")
+
+
+def _lifetime_note(miss: Miss) -> str:
+    return f"; {miss.lifetime_change}" if miss.lifetime_change else ""

@@ -1,12 +1,13 @@
 """One miss, with everything that a cause may be told from."""
 
 from functools import cached_property
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
 from sessionlens import units
-from sessionlens.model import EventKind, Role
+from sessionlens.model import ONE_HOUR, EventKind, Role
 from sessionlens.pricing.models import Traits
 
 Confidence = Literal["confirmed", "likely", "possible"]
@@ -36,6 +37,7 @@ class Miss(Struct, dict=True):
     cache_read_tokens: int
     reread_tokens: int
     cache_write_tokens: int | None
+    cache_write_1h_tokens: int
     writes_are_unlogged: bool
     idle_seconds: float
     lifetime_seconds: int
@@ -64,6 +66,45 @@ class Miss(Struct, dict=True):
         """How much was still read, as a phrase."""
         return f"only {units.tokens(self.read_tokens)} was read" if self.read_tokens else "nothing was read"
 
+    @property
+    def chose_model(self) -> bool:
+        """Whether /model was run, other than to keep the model."""
+        outcomes = self.events.get("model_command")
+        return outcomes is not None and ("set" in outcomes or "kept" not in outcomes)
+
+    @property
+    def lifetime_change(self) -> str | None:
+        """How most of this request's writes differ from the entry that it should have read, as a phrase."""
+        if not (self.traits.caches_on_request and self.cache_write_tokens and self.previous_cached_tokens):
+            return None
+        is_hour = 2 * self.cache_write_1h_tokens >= self.cache_write_tokens
+        if is_hour == (self.lifetime_seconds == ONE_HOUR):
+            return None
+        return f"the cache's lifetime went from {'5 min to 1 h' if is_hour else '1 h to 5 min'}"
+
+    @property
+    def unused_seconds(self) -> float:
+        """The longest part of the pause in which, as far as the log shows, no recap read the cache."""
+        recaps = sorted(at for at in map(float, self.events.get("recap", ())) if 0 < at < self.idle_seconds)
+        return max(end - start for start, end in pairwise([0, *recaps, self.idle_seconds]))
+
+    @property
+    def is_unchanged(self) -> bool:
+        """Whether the prompt is known only to have grown.
+
+        The API's null diagnosis also stands for "nothing to compare with", so a context that shrank overrules it.
+        """
+        shown_by = self.events.get("unchanged", ())
+        by_api = "API" in shown_by and self.context_tokens >= self.previous_context_tokens
+        return not self.proven_layer and (by_api or "logged" in shown_by)
+
+    @property
+    def kept_tools(self) -> bool:
+        """Whether something shows that the tools were the same."""
+        if self.proven_layer:
+            return self.proven_layer != "tools"
+        return self.is_unchanged
+
     def detail(self, kind: EventKind) -> str | None:
         """What the events of one kind say, or None if there are none."""
         details = self.events.get(kind)
@@ -88,7 +129,7 @@ class Miss(Struct, dict=True):
         first mark follows the tools and the part of the system prompt that sessions share: the floor.
         """
         read, floor = self.read_tokens, self.floor_tokens
-        if not self.traits.caches_on_request:
+        if not self.traits.caches_on_request or self.is_unchanged:
             return None
         if self.previous_context_tokens - self.context_tokens > max(_TOOL_LIST_DRIFT_TOKENS, self.context_tokens // 4):
             return "messages"
@@ -98,8 +139,8 @@ class Miss(Struct, dict=True):
             return "messages"
         if floor and read > floor + _TOOL_LIST_DRIFT_TOKENS:
             return "messages"
-        if floor and not self.repeats_a_read:
-            return "tools"  # it read another session's floor, not its own
+        if floor and not (self.repeats_a_read or self.opens_turn):
+            return "tools"  # it read another session's floor; between turns a restart, too, moves the floor
         if "many_blocks" in self.events:
             return None
         if "hook_context" in self.events or self.context_tokens < self.previous_context_tokens:

@@ -1,56 +1,10 @@
-"""What counts as a miss, what it cost, and the cause that it is given.
-
-Unless a test says otherwise, the session is on Opus 4.8 and has 100,000 tokens cached, of which the tools and the
-system prompt are the first 20,000.
-"""
+"""What counts as a miss, what it cost, and the cause that it is given."""
 
 import pytest
 
 from scripts.logwriter import Call, ClaudeLog, CodexLog
+from tests.misses.sessions import PREFIX, assert_blamed, go_on, warm, warm_codex
 from tests.rows import column, usd
-
-PREFIX = 20_000
-
-
-def warm(**options):
-    log = ClaudeLog(**options)
-    log.prompt()
-    log.reply(Call("Read"), read=PREFIX, write=1_000)
-    log.reply(write=79_000)
-    return log
-
-
-def warm_codex(**options):
-    log = CodexLog(**options)
-    log.prompt()
-    log.reply(Call("exec_command"), input=20_000)
-    log.reply(input=100_000)
-    return log
-
-
-def go_on(log, read=0, **reply):
-    """Another turn of 101,000 tokens, which reads only some of them."""
-    log.prompt()
-    if isinstance(log, CodexLog):
-        log.reply(input=101_000, read=read, **reply)
-    else:
-        log.reply(read=read, write=101_000 - read, **reply)
-    return log
-
-
-@pytest.fixture
-def miss_of(requests_of):
-    def only_miss(*logs):
-        [miss] = [row for row in requests_of(*logs) if row["cause"]]
-        return miss
-
-    return only_miss
-
-
-def assert_blamed(miss, cause, confidence, *evidence):
-    assert (miss["cause"], miss["confidence"]) == (cause, confidence), miss["evidence"]
-    for fragment in evidence:
-        assert fragment in miss["evidence"]
 
 
 class TestWhatIsAMiss:
@@ -288,6 +242,8 @@ HARMLESS = {
     "CLAUDE.md edit": lambda log: log.reply(Call("Edit", {"file_path": "/home/dev/shop/CLAUDE.md"})),
     "skill": lambda log: log.reply(Call("Skill", {"skill": "review"})),
     "skill listing": lambda log: log.attachment("skill_listing", content="- review: Review a change"),
+    "plugins reloaded": lambda log: log.attachment("skill_listing", content="- review: Review", isInitial=True),
+    "recap": lambda log: log.line("system", subtype="away_summary"),
     "permission mode": lambda log: log.state("permission-mode", permissionMode="acceptEdits"),
     "plan mode": lambda log: log.attachment("plan_mode"),
     "subagent": run_a_subagent,
