@@ -15,7 +15,7 @@ import pytest
 import sessionlens
 from scripts.fuzz import FAILURES, exercise
 from scripts.logwriter import ClaudeLog
-from sessionlens.api import parsing
+from sessionlens.api import parsing, processes
 from sessionlens.cli.app import COMMANDS
 
 SAMPLES = sessionlens.samples()
@@ -141,20 +141,21 @@ def test_the_files_of_a_killed_worker_are_still_read(monkeypatch):
         return worker
 
     monkeypatch.setattr(parsing, "_BYTES_PER_WORKER", 1)
-    monkeypatch.setattr(parsing, "_cores", lambda: 2)
+    monkeypatch.setattr(processes, "cores", lambda: 2)
     monkeypatch.setattr(subprocess, "Popen", start_and_kill_the_first)
     assert sessionlens.load(SAMPLES).requests.equals(expected)
     assert killed
 
 
 WITH_STUCK_WORKERS = """
-import subprocess, sys
-from sessionlens.api import parsing
+import subprocess, sys, time
+from sessionlens.api import parsing, processes, worker
 from sessionlens.cli import main_and_exit
 
 start = subprocess.Popen
 subprocess.Popen = lambda _, **options: start([sys.executable, "-c", "import time; time.sleep(60)"], **options)
-parsing._BYTES_PER_WORKER, parsing._cores = 1, lambda: 2
+worker.serve = lambda *_: time.sleep(60)
+parsing._BYTES_PER_WORKER, processes.cores = 1, lambda: 2
 main_and_exit()
 """
 

@@ -108,20 +108,25 @@ def test_everything_public_has_a_docstring(logs):
 UNGUARDED_SCRIPT = """
 import multiprocessing, sys
 import sessionlens
-from sessionlens.api import parsing
+from sessionlens.api import parsing, processes
 
+if sys.argv[2] == "after polars":
+    import polars
+
+    polars.select(polars.int_range(10).sum())
 multiprocessing.set_start_method("spawn")
 parsing._BYTES_PER_WORKER = 1
-parsing._cores = lambda: 2
+processes.cores = lambda: 2
 # Whatever the workers leave undone would be parsed here, and hide their failure.
-parsing._in_this_process = lambda jobs, with_items: sys.exit("not parsed by workers") if jobs else ()
+parsing.parsed = lambda *_: sys.exit("not parsed by workers")
 print("started")
 print(sessionlens.load(sys.argv[1]).requests.height)
 """
 
 
-def test_a_script_with_no_main_guard_loads_in_parallel_and_runs_once(logs, tmp_path, tmp_path_factory):
+@pytest.mark.parametrize("when", ["first", "after polars"])
+def test_a_script_with_no_main_guard_loads_in_parallel_and_runs_once(logs, tmp_path, tmp_path_factory, when):
     script = tmp_path_factory.mktemp("script") / "analyse.py"
     script.write_text(UNGUARDED_SCRIPT, encoding="utf-8")
-    run = subprocess.run([sys.executable, script, tmp_path], capture_output=True, text=True, check=False)
+    run = subprocess.run([sys.executable, script, tmp_path, when], capture_output=True, text=True, check=False)
     assert (run.stdout.split(), run.stderr) == (["started", "4"], "")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from threading import Thread
@@ -11,8 +11,9 @@ from typing import TYPE_CHECKING
 
 from sessionlens import places
 from sessionlens.api.finding import EXPORT, Finder, Found, unreadable
-from sessionlens.api.parsing import Progress, parser
-from sessionlens.api.worker import Job, as_rows
+from sessionlens.api.packing import packs
+from sessionlens.api.parsing import Progress, parse
+from sessionlens.api.worker import Job
 from sessionlens.errors import UnreadableError
 from sessionlens.ledger.entries import Entry, file_id
 from sessionlens.ledger.lock import locked
@@ -96,34 +97,35 @@ class Gatherer(ExitStack):
 
     def _parse(self, files: list[Found], kind_of: Callable[[Found], str | None]) -> tuple[Tables, list[Entry]]:
         """The facts of the logs among these files, and what the ledger should remember of each. Exports are put by."""
-        jobs, entries = [], []
-        with parser(sum(found.size for found in files), self._with_items, self._progress) as started:
-            for found in files:
+        entries = []
+
+        def jobs() -> Iterator[Job]:
+            for found in sorted(files, key=lambda found: -found.size):
                 if (kind := kind_of(found)) == EXPORT:
                     self._export_paths.append(found.path)
                 elif kind:
                     number, version = file_id(found.path), SOURCES[kind].parser_version
-                    jobs.append(Job(found.path, kind, found.size, number))
                     signature = _signature(found, kind)
                     entries.append(Entry(number, valid_text(found.path), kind, version, signature, self._with_items))
-            return started.parse(jobs), entries
+                    yield Job(found.path, kind, found.size, number)
+
+        return parse(jobs(), sum(found.size for found in files), self._with_items, self._progress), entries
 
     def _with_the_rest(self, parsed: Tables) -> Tables:
         """Add the exports that were found, and the problems met in finding files."""
+        from sessionlens.api.unpacking import unpacked
         from sessionlens.ledger.export import ExportFile
-        from sessionlens.ledger.tables import Tables, frame_of
+        from sessionlens.ledger.tables import Tables
 
         parts, problems = [parsed], self._finder.problems
-        for path in self._export_paths:
+        for path in sorted(self._export_paths):
             try:
                 export = ExportFile.open(Path(path))
                 parts.append(export.tables(file_id(path)))
                 self.exports.append(export.about)
             except (OSError, UnreadableError) as error:
                 problems.append(unreadable(path, error))
-        if rows := list(as_rows([(Job("", "", 0, 0), Facts(problems=problems))])):
-            parts.append(Tables.of_parts([frame_of(*some) for some in rows]))
-        return Tables.concat(parts)
+        return Tables.concat([*parts, unpacked(packs([("", 0, Facts(problems=problems))]))])
 
 
 def _write(store: Store, entries: list[Entry], fresh: Tables, obstacle: str | None) -> None:

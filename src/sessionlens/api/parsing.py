@@ -1,26 +1,20 @@
-"""Parses files on all cores.
-
-The workers are plain subprocesses. `multiprocessing` would import the caller's script again in each of them, which
-needs a `__main__` guard, and forking a process that runs polars' threads is unsafe.
-"""
+"""Parses files on all cores."""
 
 from __future__ import annotations
 
-import os
 import pickle
-import subprocess
-import sys
-from collections import deque
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
+from itertools import chain
 from queue import SimpleQueue
 from threading import Thread
 from typing import TYPE_CHECKING
 
 import msgspec
 
-from sessionlens.api.worker import Job, Rows, as_rows, parsed_rows, read_facts
+from sessionlens.api import processes
+from sessionlens.api.packing import Pack, packs
+from sessionlens.api.worker import Job, parsed, read_facts
 from sessionlens.sources import SOURCES
 
 if TYPE_CHECKING:
@@ -34,110 +28,97 @@ _BYTES_PER_WORKER = 24 << 20
 _MOST_WORKERS = 16
 _BATCH_BYTES = (4 << 20, 192 << 20)
 
-_Worker = subprocess.Popen[bytes]
 
-
-@contextmanager
-def parser(expected_bytes: int, with_items: bool, progress: Progress | None) -> Iterator[Parser]:
-    """A parser whose workers start at once, while the caller is still telling the files' kinds, and end with it."""
-    count = min(_cores(), _MOST_WORKERS, -(-expected_bytes // _BYTES_PER_WORKER))
-    workers: list[_Worker] = []
-    try:
-        for _ in range(count if expected_bytes > _BYTES_PER_WORKER else 0):
-            # -P keeps the current folder, which may hold anything, off the import path.
-            command = [sys.executable, "-P", "-m", "sessionlens.api.worker"]
-            pipe = subprocess.PIPE
-            workers.append(subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL))
-        yield Parser(workers, with_items, progress)
-    finally:
-        for worker in workers:
-            worker.kill()
-        for worker in workers:
-            with suppress(OSError), worker:
-                pass  # leaving the context closes its pipes and waits for it
-
-
-class Parser:
-    def __init__(self, workers: Sequence[_Worker], with_items: bool, progress: Progress | None) -> None:
-        self._workers = workers
-        self._with_items = with_items
-        self._progress = progress
-        self._waiting: deque[list[Job]] = deque()
-        self._answers: SimpleQueue[tuple[list[Job], list[bytes]] | None] = SimpleQueue()
-
-    def parse(self, jobs: Sequence[Job]) -> Tables:
-        """The facts of all the files."""
-        streamed = [job for job in jobs if not SOURCES[job.source].is_tabular]
-        self._waiting.extend(_batches(streamed, len(self._workers) or 1))
-        for worker in self._workers:
-            Thread(target=self._relay, args=[worker], daemon=True).start()
-
-        # polars is imported only now, while the workers are busy.
-        from sessionlens.ledger.tables import Tables, frame_of
-
-        frames, tabular = [], []
+def parse(jobs: Iterable[Job], expected_bytes: int, with_items: bool, progress: Progress | None) -> Tables:
+    """The facts of all the files, which should come largest first. Work begins while later jobs are still coming."""
+    count = min(processes.cores(), _MOST_WORKERS, -(-expected_bytes // _BYTES_PER_WORKER))
+    with processes.workers(count if expected_bytes > _BYTES_PER_WORKER else 0) as workers:
+        pool = _Pool(workers, with_items, expected_bytes)
+        tabular = []
         for job in jobs:
             if SOURCES[job.source].is_tabular:
-                facts = read_facts(job, self._with_items)
-                frames += [frame_of(*rows) for rows in as_rows([(job, facts)])]
-                if facts.request_frame is not None:
-                    tabular.append(Tables.of_request_frame(facts.request_frame, job.source, job.file_id))
-        total, done = sum(job.size for job in streamed), 0
-        if self._progress:
-            self._progress(done, total)
-        for batch, rows in self._results():
-            frames += [frame_of(*some) for some in rows]
-            done += sum(job.size for job in batch)
-            if self._progress:
-                self._progress(done, total)
-        return Tables.concat([Tables.of_parts(frames), *tabular])
+                tabular.append(job)
+            else:
+                pool.add(job)
+        pool.close()
 
-    def _results(self) -> Iterator[tuple[list[Job], Iterator[Rows]]]:
+        # polars is imported only now, while the workers are busy.
+        from sessionlens.api.unpacking import unpacked
+        from sessionlens.ledger.tables import Tables
+
+        read = [(job.source, job.file_id, read_facts(job, with_items)) for job in tabular]
+        whole = [
+            Tables.of_request_frame(facts.request_frame, source, file_id)
+            for source, file_id, facts in read
+            if facts.request_frame is not None
+        ]
+        return Tables.concat([unpacked(chain(packs(read), pool.packs(progress or (lambda *_: None)))), *whole])
+
+
+class _Pool:
+    """Hands jobs to workers, in batches that shrink towards the end so that all of them finish together."""
+
+    def __init__(self, workers: Sequence[processes.Worker], with_items: bool, expected_bytes: int) -> None:
+        self._workers = workers
+        self._with_items = with_items
+        self._expected_bytes = expected_bytes
+        self._batch: list[Job] = []
+        self._batch_bytes = self._queued_bytes = 0
+        self._waiting: SimpleQueue[list[Job] | None] = SimpleQueue()
+        self._answers: SimpleQueue[tuple[list[Job], list[bytes]] | None] = SimpleQueue()
+        for worker in workers:
+            Thread(target=self._relay, args=[worker], daemon=True).start()
+
+    def add(self, job: Job) -> None:
+        self._batch.append(job)
+        self._batch_bytes += job.size
+        smallest, largest = _BATCH_BYTES
+        share = (self._expected_bytes - self._queued_bytes) // (2 * len(self._workers) or 1)
+        if self._batch_bytes >= min(max(share, smallest), largest):
+            self._queue_batch()
+
+    def close(self) -> None:
+        """Say that no more jobs come."""
+        if self._batch:
+            self._queue_batch()
+        for _ in self._workers:
+            self._waiting.put(None)
+
+    def packs(self, progress: Progress) -> Iterator[Pack]:
+        done = 0
+        progress(done, self._queued_bytes)
+        for batch, results in self._results():
+            yield from results
+            done += sum(job.size for job in batch)
+            progress(done, self._queued_bytes)
+
+    def _queue_batch(self) -> None:
+        self._waiting.put(self._batch)
+        self._queued_bytes += self._batch_bytes
+        self._batch, self._batch_bytes = [], 0
+
+    def _results(self) -> Iterator[tuple[list[Job], Iterator[Pack]]]:
         for _ in self._workers:
             while answer := self._answers.get():
                 batch, encoded = answer
-                yield batch, (msgspec.msgpack.decode(encoded.pop()) for _ in range(len(encoded)))
+                yield batch, (msgspec.msgpack.decode(encoded.pop(), type=Pack) for _ in range(len(encoded)))
         # There were no workers, or one was killed.
-        for batch in self._waiting:
-            yield batch, parsed_rows(batch, self._with_items)
+        while not self._waiting.empty():
+            if left := self._waiting.get():
+                yield left, parsed(left, self._with_items)
 
-    def _relay(self, worker: _Worker) -> None:
+    def _relay(self, worker: processes.Worker) -> None:
         """Keep one worker busy. A batch that it does not finish goes back to wait."""
-        assert worker.stdin and worker.stdout
-        receive = partial(pickle.load, worker.stdout)
+        receive = partial(pickle.load, worker.answers)
         try:
-            while True:
-                batch = self._waiting.popleft()
+            while batch := self._waiting.get():
                 try:
-                    pickle.dump(([tuple(job) for job in batch], self._with_items), worker.stdin)
-                    worker.stdin.flush()
-                    encoded = list(iter(receive, None))
+                    pickle.dump(([tuple(job) for job in batch], self._with_items), worker.jobs)
+                    worker.jobs.flush()
+                    self._answers.put((batch, list(iter(receive, None))[::-1]))
                 except (OSError, EOFError, ValueError, pickle.UnpicklingError):
-                    self._waiting.append(batch)
+                    self._waiting.put(batch)
                     return
-                self._answers.put((batch, encoded[::-1]))
-                del encoded
-        except IndexError:
             worker.kill()  # no batch is left, and its memory is of more use elsewhere
         finally:
             self._answers.put(None)
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-def _batches(jobs: Sequence[Job], workers: int) -> Iterator[list[Job]]:
-    """The largest files first, in batches that shrink towards the end, so that all workers finish together."""
-    smallest, largest = _BATCH_BYTES
-    left = sum(job.size for job in jobs)
-    batch: list[Job] = []
-    size = 0
-    for job in sorted(jobs, key=lambda job: -job.size):
-        batch.append(job)
-        size += job.size
-        if size >= min(max(left // (2 * workers), smallest), largest):
-            yield batch
-            batch, size, left = [], 0, left - size
-    if batch:
-        yield batch

@@ -1,6 +1,6 @@
 """Facts as polars tables, whose schemas come from the structs in `model`."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from types import NoneType
 from typing import Any, Literal, NamedTuple, get_args, get_origin
 
@@ -53,12 +53,6 @@ class Tables(NamedTuple):
         return cls(*(completed(table, frames.get(table)) for table in cls._fields))
 
     @classmethod
-    def of_parts(cls, parts: Sequence[tuple[str, pl.DataFrame]]) -> "Tables":
-        """From whole rows in any number of frames, each with the name of its table."""
-        by_table = {table: [frame for own, frame in parts if own == table] for table in cls._fields}
-        return cls.of({table: pl.concat(frames) for table, frames in by_table.items() if frames})
-
-    @classmethod
     def of_request_frame(cls, requests: pl.DataFrame, source: str, file_id: int) -> "Tables":
         return cls.of({"requests": requests.with_columns(source=pl.lit(source), file_id=pl.lit(file_id, pl.Int64))})
 
@@ -98,21 +92,3 @@ def without_default_columns(table: str, frame: pl.DataFrame) -> pl.DataFrame:
     defaults = {name: default for name, default in _DEFAULTS[table].items() if name in frame.columns}
     is_default = frame.select(pl.col(name).eq_missing(default).all() for name, default in defaults.items())
     return frame.drop(column.name for column in is_default if column.item())
-
-
-def frame_of(table: str, columns: Mapping[str, object]) -> tuple[str, pl.DataFrame]:
-    """Whole rows of a table from plain columns, each a sequence or the one value that all rows share."""
-    schema = SCHEMAS[table]
-    varying = [
-        _series(name, values, schema[name]) for name, values in columns.items() if isinstance(values, tuple | list)
-    ]
-    frame = pl.DataFrame(varying)
-    # A literal column takes no memory for as long as nothing changes it.
-    shared = (_series(name, [value], schema[name]) for name, value in columns.items() if name not in frame)
-    return table, frame.with_columns(pl.lit(one).first() for one in shared).select(*schema)
-
-
-def _series(name: str, values: Sequence[object], dtype: pl.DataType) -> pl.Series:
-    if dtype == TIME:
-        return (pl.Series(name, values, pl.Float64) * 1e6).round().cast(pl.Int64, strict=False).cast(TIME)
-    return pl.Series(name, values, dtype)
