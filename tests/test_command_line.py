@@ -26,7 +26,8 @@ import io, json, sys
 from sessionlens.cli import main
 
 touched = []
-sys.addaudithook(lambda event, _: event.startswith("socket.") and touched.append(event))
+# On Windows, `platform` asks the socket library for this machine's own name.
+sys.addaudithook(lambda event, _: event.startswith("socket.") and "hostname" not in event and touched.append(event))
 sys.stdin = io.TextIOWrapper(io.BytesIO(b"{}"))
 codes = [main(arguments) for arguments in json.loads(sys.argv[1])]
 print(json.dumps({"codes": codes, "touched": touched, "modules": list(sys.modules)}), file=sys.stderr)
@@ -78,7 +79,10 @@ def test_wrong_usage_exits_2_with_the_cause(cli, arguments, cause):
     assert cause in run.err
 
 
-@pytest.mark.parametrize("toml", ["timezone = ", "time_zone = 'UTC'", "[multipliers]\nbedrock = -1", "ledger = 'no'"])
+@pytest.mark.parametrize(
+    "toml",
+    ["timezone = ", "time_zone = 'UTC'", "[multipliers]\nbedrock = -1", "ledger = 'no'", "[multipliers]\nazure = 1"],
+)
 def test_a_wrong_setting_exits_2_and_names_the_file(cli, settings, toml):
     path = settings(toml)
     run = cli(SAMPLES)

@@ -10,7 +10,6 @@ from sessionlens.errors import UsageError
 
 Amount = Annotated[float, Meta(ge=0, le=1e9)]
 Weekday = Literal["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
-Provider = Literal["anthropic", "openai", "bedrock", "vertex"]
 
 
 class Section(Struct, frozen=True, forbid_unknown_fields=True):
@@ -56,7 +55,7 @@ class Settings(Section, frozen=True):
     billing: dict[str, Literal["subscription", "metered"]] = {}
     aliases: dict[str, str] = {}
     prices: dict[str, OwnPrice] = {}
-    multipliers: dict[Provider, Amount] = {}
+    multipliers: dict[str, Amount] = {}
     budgets: tuple[Budget, ...] = ()
     export: Export = Export()
 

@@ -49,7 +49,6 @@ class Bill:
     filters: tuple[str, ...] = ()
     """What the selection was narrowed to apart from its period, in words."""
     exports: Sequence[About] = ()
-    is_redacted: bool = False
 
     @cached_property
     def requests(self) -> pl.DataFrame:

@@ -34,7 +34,6 @@ def bill_of(candidates: Tables, settings: Settings, timezone: str | None = None,
         settings=settings,
         timezone=zone,
         period=Period(),
-        is_redacted=redact,
     )
 
 

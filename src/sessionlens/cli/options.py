@@ -1,7 +1,7 @@
 """The options that commands share, each group declared once as a dataclass."""
 
+import errno
 import inspect
-import os
 import shutil
 import sys
 from collections.abc import Callable
@@ -96,10 +96,16 @@ class Output:
         is_terminal = sys.stdout.isatty()
         if self.format == "parquet" and is_terminal:
             raise UsageError("Parquet is not for a terminal. Add --output FILE.")
-        colour = is_terminal and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+        colour = is_terminal and _shows_colour()
         width = shutil.get_terminal_size().columns
-        sys.stdout.buffer.write(render(document, self.format or "text", width=width, colour=colour))
-        sys.stdout.buffer.flush()
+        content = render(document, self.format or "text", width=width, colour=colour)
+        try:
+            sys.stdout.buffer.write(content)
+            sys.stdout.buffer.flush()
+        except OSError as error:
+            if error.errno == errno.EINVAL:  # how Windows reports a closed pipe
+                raise BrokenPipeError(errno.EPIPE, error.strerror) from error
+            raise
 
     def _save(self, document: "Document") -> None:
         import tempfile
@@ -112,6 +118,14 @@ class Output:
         notice(f"Wrote {saved}")
         if self.open:
             webbrowser.open(saved.absolute().as_uri())
+
+
+def _shows_colour() -> bool:
+    """Not with NO_COLOR, on a dumb terminal, or in a Windows console that would print the codes as text."""
+    from rich.console import Console
+
+    console = Console()
+    return not (console.no_color or console.is_dumb_terminal or console.legacy_windows)
 
 
 def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from sessionlens import places
 from sessionlens.errors import UsageError
 from sessionlens.pricing.rates import PriceList
+from sessionlens.statusline.client import TITLE
 from sessionlens.statusline.line import status_line
 from sessionlens.statusline.payload import parse
 from sessionlens.statusline.readings import record
@@ -18,7 +19,7 @@ from sessionlens.statusline.readings import record
 if TYPE_CHECKING:
     from sessionlens.settings import Settings
 
-_HINT = "Claude Code runs this command. To set that up, run: sessionlens statusline --install"
+_HINT = f"{TITLE} runs this command. To set that up, run: sessionlens statusline --install"
 _SETTINGS_USED = rb"prices|aliases|multipliers|ledger"
 
 
@@ -30,11 +31,12 @@ def print_status() -> int:
     status, now = parse(sys.stdin.buffer.read()), time.time()
     try:
         settings = _settings()
+        prices = PriceList(settings)
     except UsageError:
         # Neither the user's prices nor their choice about history is known.
         _print(f"{status_line(status, None, now)} · settings unreadable")
         return 0
-    _print(status_line(status, PriceList(settings), now))
+    _print(status_line(status, prices, now))
     if settings is None or settings.ledger:
         with suppress(OSError):
             record(status, places.readings_file(), now)

@@ -15,6 +15,8 @@ _SETTINGS = re.compile(rf"(?:-(?:{_SETTING})){{1,6}}$")
 """What Cursor and Copilot append to a model's name. Of these, only `fast` changes the price."""
 _FAST = re.compile(r"-fast$")
 _ALIASES = {"gpt-5.6": "gpt-5.6-sol", "daybreak-blue": "gpt-5.6-sol", "daybreak-red": "gpt-5.6-cyber"}
+PROVIDERS = ("anthropic", "openai", "bedrock", "vertex")
+"""The makers and the clouds, each of which the settings may give a multiplier."""
 
 
 class Spelling(NamedTuple):

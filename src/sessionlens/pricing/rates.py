@@ -6,7 +6,9 @@ import csv
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from sessionlens.pricing.models import Spelling, Traits, parse_model, traits_of
+from sessionlens import places
+from sessionlens.errors import UsageError
+from sessionlens.pricing.models import PROVIDERS, Spelling, Traits, parse_model, traits_of
 
 if TYPE_CHECKING:
     from sessionlens.settings import OwnPrice, Settings
@@ -49,6 +51,11 @@ class PriceList:
         self._multipliers: dict[str | None, float] = {}
         self._by_model = _bundled()
         if settings:
+            if unknown := settings.multipliers.keys() - PROVIDERS:
+                raise UsageError(
+                    f"In {places.settings_file()}, `multipliers` names {min(unknown)!r}. "
+                    f"The providers are {', '.join(PROVIDERS)}."
+                )
             self._multipliers.update(settings.multipliers.items())
             for logged, own in settings.prices.items():
                 name, _, is_fast = parse_model(logged)

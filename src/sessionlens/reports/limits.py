@@ -18,6 +18,7 @@ from sessionlens.reports import common
 from sessionlens.reports.common import COST, REQUESTS
 from sessionlens.reports.document import Block, Chart, Column, Document, Headline, Metric, Paragraph, Table
 from sessionlens.reports.limit_words import limit_name, points
+from sessionlens.sources import SOURCES
 
 _PARTS_SHOWN = 4
 _WINDOWS_SHOWN = 6
@@ -28,9 +29,8 @@ _ACTIVITIES = {
     **{name: f"Cache miss: {cause.label}" for name, cause in CAUSES.items()},
 }
 _KINDS = {"filtered_out": "Outside the filters", "unexplained": "Unexplained use (no log here)"}
-_NO_READINGS = (
-    "These logs hold no limit readings. Codex logs them on a ChatGPT login. For Claude Code, set up "
-    "`sessionlens statusline`, which records them, and run this command with no PATH."
+_NO_READINGS = " ".join(
+    filter(None, ["These logs hold no limit readings.", *(source.limit_readings for source in SOURCES.values())])
 )
 
 

@@ -59,6 +59,10 @@ class Source(Struct, frozen=True, kw_only=True):
     """It reads with polars, so it runs in the main process and yields `request_frame`."""
     caveat: str = ""
     """What its logs leave out, said once under a report."""
+    limit_readings: str = ""
+    """A sentence on how to get readings of its subscription's limits, where there is a way."""
+    typical_spend: str = ""
+    """A sentence on what its maker says an active day costs, for the weekly review."""
     remedies: Mapping[str, str] = {}
     """By cause of a miss, this agent's own command or setting, in place of the general remedy."""
     playbook: Playbook = Playbook()

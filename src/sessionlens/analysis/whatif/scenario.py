@@ -118,7 +118,7 @@ def _size(tokens: int) -> str:
 
 _LIFETIME = (
     "Lifetime: the pauses stay as they were. One longer than the lifetime loses the whole cache; a shorter one keeps "
-    "it unless something else changed meanwhile. Only Claude models offer the choice."
+    "it unless something else changed meanwhile. A model that caches by itself offers no choice."
 )
 _MODEL = (
     "Model: it makes the same requests, with tokens scaled to its tokenizer, and its window holds them. Requests to "

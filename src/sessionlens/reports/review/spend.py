@@ -24,8 +24,6 @@ PART_LABELS: Final = {
     "coverage": ("Gaps in the records", "Gaps in the records"),
 }
 """For a rise and for a fall."""
-_PUBLISHED = "about $13 per developer per active day for Claude Code, with 90% of users under $30"
-"""From https://code.claude.com/docs/en/costs."""
 _MOST_PEOPLE, _MOST_ROWS = 30, 8
 
 
@@ -193,4 +191,7 @@ def _spread(found: Findings) -> list[Block]:
             f", and from {units.dollars(spread.lowest_usd)} to {units.dollars(spread.highest_usd)} by person (median "
             f"{units.dollars(spread.median_usd)}, 90th percentile {units.dollars(spread.ninetieth_percentile_usd)})"
         )
-    return [Paragraph(f"{text}. Anthropic reports {_PUBLISHED}. That is context, not a target: cost follows the work.")]
+    used = found.by["source"]["source"]
+    published = [source.typical_spend for name, source in SOURCES.items() if source.typical_spend and name in used]
+    caution = ["That is context, not a target: cost follows the work."] if published else []
+    return [Paragraph(" ".join([f"{text}.", *published, *caution]))]

@@ -26,6 +26,11 @@ SOURCE = Source(
     companions=locations.subagent_files,
     ignored_names=("journal.jsonl", "tool-results"),
     caveat="Claude Code's total is a floor: titles, recaps and most compactions go unlogged.",
+    limit_readings="For Claude Code, set up `sessionlens statusline`, which records them, and run this command with "
+    "no PATH.",
+    # From https://code.claude.com/docs/en/costs.
+    typical_spend="Anthropic reports about $13 per developer per active day for Claude Code, with 90% of users under "
+    "$30.",
     remedies={
         "ttl_expired": "Run /compact before a long break, or /clear after it.",
         "model_switch": "Choose the model before the first prompt, or run /model right after /clear or /compact.",

@@ -30,6 +30,7 @@ SOURCE = Source(
     read=reader(f"{__name__}.rollout"),
     companions=locations.subagent_files,
     caveat="Codex does not log title calls, nor remote compaction in older versions, so its total is a floor.",
+    limit_readings="Codex logs them on a ChatGPT login.",
     remedies={
         "ttl_expired": "Run /compact before a long break, or start the next task with /new.",
         "model_switch": "Choose the model with /model before the first prompt, or right after /new.",
