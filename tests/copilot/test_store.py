@@ -130,3 +130,16 @@ def test_the_first_call_in_the_events_follows_those_that_an_older_version_left_i
     log.call(read=0, written=11_000)
     log.write(home / ".copilot" / "session-state" / log.session_id / "events.jsonl")
     assert column(cli("requests", "--json").json, "cause") == [None, "ttl_expired"]
+
+
+def test_an_older_forks_copy_of_its_parents_totals_is_not_added_to_the_calls_in_the_store(cli, client, home):
+    parent = CopilotLog(version="1.0.78")
+    parent.idle(seconds=60)
+    totals = {"requests": {"count": 1}, "usage": {"inputTokens": 10_003, "outputTokens": 50}, "totalNanoAiu": 10**10}
+    parent.event("session.shutdown", modelMetrics={parent.model: totals})
+    parent.idle(seconds=60)
+    for log in (parent, parent.fork()):
+        log.write(home / ".copilot" / "session-state" / log.session_id / "events.jsonl")
+    call(client, session_id=parent.session_id, total_nano_aiu=10**10, created_at="2026-08-03 09:00:30")
+    # One call of 10 credits, at a cent each.
+    assert column(cli("requests", "--json").json, "cost_usd") == [usd(0.10)]

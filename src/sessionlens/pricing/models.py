@@ -98,7 +98,8 @@ def traits_of(name: str) -> Traits:
             fades_after_seconds=None if is_recent else 300,
             drops_reasoning=not is_recent,
         )
-    return Traits()
+    # These cache unasked too, and log no writes.
+    return Traits(caches_by_itself=name.startswith(("gemini-", "grok-")))
 
 
 def _least_cached_by_claude(family: str | None, version: tuple[int, int]) -> int:

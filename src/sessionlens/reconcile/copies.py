@@ -76,9 +76,11 @@ def _outranked(rows: pl.DataFrame, is_contested: pl.Series) -> pl.Series:
 def _itemised(rows: pl.LazyFrame) -> pl.LazyFrame:
     """The sums of many calls whose calls another file gives one by one."""
     calls = rows.filter(pl.col("role") == "conversation").select("session_id", call_time="time").sort("call_time")
-    sums = rows.filter(pl.col("role") == "turn").select("row", "session_id", "start", "time").sort("time")
+    sums = rows.filter(pl.col("role") == "turn").select("request_id", "session_id", "start", "time").sort("time")
     latest = sums.join_asof(calls, left_on="time", right_on="call_time", by="session_id", check_sortedness=False)
-    return latest.filter(pl.col("call_time") >= pl.col("start")).select("row")
+    # A fork holds a copy of its parent's sums, under its own session.
+    itemised = latest.filter(pl.col("call_time") >= pl.col("start"))
+    return rows.join(itemised, on="request_id", how="semi").select("row")
 
 
 def _replayed(rows: pl.LazyFrame) -> pl.LazyFrame:

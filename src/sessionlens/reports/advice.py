@@ -12,8 +12,8 @@ from sessionlens.reports.limit_words import limit_share
 from sessionlens.reports.wording import listed, source_title
 
 
-def advice_blocks(bill: Bill, with_evidence: bool = True) -> list[Block]:
-    return _blocks(bill, advise(bill), SHOWN, with_evidence)
+def advice_blocks(bill: Bill) -> list[Block]:
+    return _blocks(bill, advise(bill), SHOWN)
 
 
 def advice_report(bill: Bill) -> Document:
@@ -33,20 +33,19 @@ def _why_none(bill: Bill) -> Block:
     return Paragraph("No change would save enough to be worth making, or your recent logs show it already made.")
 
 
-def _blocks(bill: Bill, advice: Advice, count: int, with_evidence: bool = True) -> list[Block]:
+def _blocks(bill: Bill, advice: Advice, count: int) -> list[Block]:
     shown = advice.rows.head(count)
     if shown.is_empty():
         return []
     names_agent = bill.requests["source"].n_unique() > 1
-    elsewhere = ["the evidence"] * (not with_evidence) + [f"all {advice.rows.height}"] * (advice.rows.height > count)
-    title = "Do this next" + (f" (for {listed(elsewhere)}: sessionlens whatif --advice)" if elsewhere else "")
+    more = f" (for all {advice.rows.height}: sessionlens whatif --advice)" if advice.rows.height > count else ""
     of_limit = limit_share(bill)
     steps = Steps(
-        title,
+        f"Do this next{more}",
         [
             Step(
                 _lead(row, names_agent, of_limit(row["saving_usd"], row["source"])),
-                f"{row['evidence']} {instructions(row)}" if with_evidence else instructions(row),
+                f"{row['evidence']} {instructions(row)}",
                 row["command"],
             )
             for row in shown.to_dicts()

@@ -40,14 +40,14 @@ def session_report(bill: Bill, with_advice: bool = True) -> Document:
         common.source_titles(bill),
         units.counted(turns.height, "turn"),
     )
-    misses, steps = partial(costliest_misses, bill, _MISSES_SHOWN), partial(advice_blocks, bill)
+    misses = partial(costliest_misses, bill, _MISSES_SHOWN)
     blocks: list[Part] = [
         headline(bill, total),
         *_sparkline(bill),
         Chart("timeline.timeline", {"bill": bill}),
         Abridged(partial(misses, "Cache misses"), misses),
         *common.lifetime_warning(bill),
-        *([Abridged(steps, partial(steps, with_evidence=False))] if with_advice else []),
+        *([partial(advice_blocks, bill)] if with_advice else []),
         Chart("cumulative.cumulative_cost", {"bill": bill}),
         *_turns(turns),
         partial(context_line, bill),
