@@ -170,3 +170,11 @@ def test_advice_names_the_clis_own_command(tmp_path):
         log.call(read=0, written=150_000)
     advice = sessionlens.load(log.write(tmp_path / "events.jsonl")).advice()
     assert advice.filter(id="pin-model")["action"].item().endswith("/model")
+
+
+def test_a_model_that_caches_unasked_is_never_said_to_have_its_cache_off(rows_of):
+    log = CopilotLog()
+    log.model = "gemini-3.1-pro-preview"
+    for size in (20_000, 20_100):
+        log.call(read=0, written=0, inputTokens=size)
+    assert column(rows_of(log), "cause") == [None, "unexplained"]

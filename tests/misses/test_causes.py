@@ -47,6 +47,28 @@ class TestExpiry:
         log.idle(minutes=minutes, seconds=-5)  # The last reply took five seconds, and they count.
         assert_blamed(miss_of(go_on(log)), "ttl_expired", "likely", f"idle for {minutes} min", f"lasts {lasts}")
 
+    def test_the_requests_that_a_rewind_cuts_off_kept_its_prefix_warm(self, miss_of):
+        log = warm(ttl="1h")
+        checkpoint = log.last_uuid
+        for _ in range(4):
+            log.idle(minutes=20)
+            log.prompt()
+            log.reply(write=1_000)
+        log.last_uuid = checkpoint
+        miss = miss_of(go_on(log, PREFIX, label="system_changed"))
+        assert (miss["cause"], miss["lost_tokens"]) == ("system_changed", 100_000 - PREFIX)
+        assert miss["idle_seconds"] < 60
+
+    def test_a_cache_that_gave_all_but_the_dropped_reasoning_had_not_expired(self, miss_of):
+        log = CodexLog(model="gpt-5.4")
+        log.prompt()
+        log.reply(Call("exec_command"), input=50_000)
+        log.reply(input=90_000)
+        log.idle(minutes=40)
+        log.prompt()
+        log.reply(input=80_000, read=49_920)
+        assert miss_of(log)["cause"] == "reasoning_dropped"
+
     def test_the_lifetime_is_that_of_the_latest_write(self, miss_of):
         log = warm(ttl="1h")
         log.prompt()

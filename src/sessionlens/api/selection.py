@@ -55,7 +55,10 @@ class Selection(View):
             bill = bill.where(pl.col("model").is_in(self._models(_lower(model))))
         for column, names in (("project", project), ("source", source), ("person", person)):
             if names:
-                bill = bill.where(pl.col(column).str.to_lowercase().is_in(_lower(names)))
+                known = bill.everything[column].unique()
+                bill = bill.where(
+                    pl.col(column).is_in(known.filter(known.str.to_lowercase().is_in(_lower(names))).to_list())
+                )
         named = {"project": project, "model": model, "source": source, "person": person}
         filters = (f"{key} {' or '.join(_lower(names))}" for key, names in named.items() if names)
         return type(self)(replace(bill, filters=(*bill.filters, *filters)))

@@ -7,6 +7,8 @@ from sessionlens.pricing.models import short_name
 
 _NEARLY_EXPIRED = 0.9
 """Start times are taken from the lines before a request, so a gap this near the lifetime may have passed it."""
+_MOST_SHARED_TOKENS = 16_000
+"""Up to this much of a prompt's opening may be kept warm by other sessions."""
 _LAYER_NAMES = {"tools": "the tool list", "system": "the system prompt", "messages": "an earlier message"}
 
 
@@ -23,6 +25,9 @@ def expired(miss: Miss) -> Finding | None:
         return None
     if miss.detail("compaction") == "auto" and not miss.opens_turn:
         return None  # the summary call fell in the gap, and the prompt after it is new however long that took
+    is_long_turn = (miss.previous_turn_tokens or 0) >= _MOST_SHARED_TOKENS
+    if miss.traits.caches_by_itself and is_long_turn and reasoning_was_dropped(miss):
+        return None  # the cache still gave all that a new turn leaves of the prompt
     about = "" if miss.traits.caches_on_request else "about "
     return Finding("likely" if miss.traits.maker else "possible", _idle(miss, about))
 

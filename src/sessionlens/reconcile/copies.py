@@ -29,7 +29,7 @@ def _is_repeated(ids: pl.Series) -> pl.Series:
 def replay_notes(candidates: pl.DataFrame) -> pl.LazyFrame:
     """A note for each thread whose replay had to be told by its timing."""
     return (
-        _without_parent(candidates.lazy())
+        _without_parent((candidates if candidates["looks_replayed"].any() else candidates.clear()).lazy())
         .group_by("source", "thread_id")
         .len()
         .select(

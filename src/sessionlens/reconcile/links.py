@@ -42,7 +42,8 @@ def linked(requests: pl.DataFrame) -> pl.DataFrame:
         thread=pl.col("row").first().over("thread_id"),
         cached=pl.min_horizontal(pl.when(~pl.col("writes_are_unlogged")).then(cached), "context_tokens"),
     )
-    previous = _previous_rows(rows)
+    last_in_thread = rows.select(pl.col("row").shift().over("thread")).to_series()
+    previous = _previous_rows(rows, last_in_thread)
     read, thread = pl.col("cache_read_tokens"), pl.col("thread")
     is_floor = (read > 0) & (read < pl.col("cached").gather(thread))
 
@@ -52,11 +53,13 @@ def linked(requests: pl.DataFrame) -> pl.DataFrame:
     def latest(value: pl.Expr) -> pl.Expr:
         return value.forward_fill().over("thread")
 
+    # The requests that a rewind cuts off read the same prefix, and so renewed it.
+    renewed = pl.col("start").gather(pl.when(before("thread") == thread).then(last_in_thread).otherwise(previous))
     links = rows.with_columns(main_turn=_MAIN_TURN, floor=pl.when(is_floor).then(read)).select(
         previous_id=pl.coalesce(before("request_id"), "previous_id"),
         # A subagent belongs to the turn that started it, however long it runs.
         turn=pl.when(_IS_MAIN).then("main_turn").otherwise(pl.col("main_turn").gather(thread)).cast(pl.Int64),
-        idle_seconds=((pl.col("start") - before("start")).dt.total_microseconds() / 1e6).clip(0),
+        idle_seconds=((pl.col("start") - renewed).dt.total_microseconds() / 1e6).clip(0),
         follows_other_thread=before("thread") != thread,
         previous_model=before("model"),
         previous_tier=before("tier"),
@@ -76,10 +79,10 @@ def linked(requests: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _previous_rows(rows: pl.DataFrame) -> pl.Series:
+def _previous_rows(rows: pl.DataFrame, last_in_thread: pl.Series) -> pl.Series:
     """The row of each request's predecessor: the one that it names, or else the one at which its thread forked."""
     # Nearly always that is the row before it in its thread, which is cheaper to confirm than any id is to look up.
-    previous = rows.select(pl.col("row").shift().over("thread")).to_series()
+    previous = last_in_thread.clone()
     is_other = rows["previous_id"].ne_missing(rows["request_id"].gather(previous))
     named = rows.select("row", "previous_id").filter(is_other)
     by_id = rows.select(previous_id="request_id", previous="row").filter(

@@ -29,12 +29,12 @@ def with_projects(requests: pl.DataFrame) -> pl.DataFrame:
         .drop_nulls("folder")
         .rows()
     )
-    checkouts = {PurePosixPath(folder): name for folder, name, is_checkout in folders if is_checkout or name}
+    checkouts = {folder: name for folder, name, is_checkout in folders if is_checkout or name}
     names = {}
     for folder, _, _ in folders:
-        own = PurePosixPath(folder)
-        root = next((outer for outer in reversed(own.parents) if outer in checkouts and not _is_home(outer)), own)
-        names[folder] = checkouts.get(root) or root.name or folder
+        outer = (folder[:at] for at, char in enumerate(folder) if char == "/")
+        root = next((path for path in outer if path in checkouts and not _is_home(PurePosixPath(path))), folder)
+        names[folder] = checkouts.get(root) or root.rpartition("/")[2] or folder
     named = pl.col("folder").replace_strict(names, default=None, return_dtype=pl.String)
     return requests.with_columns(project=pl.coalesce("project", named))
 

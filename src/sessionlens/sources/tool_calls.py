@@ -64,6 +64,7 @@ def tool_name(logged: str) -> str:
     return logged if re.fullmatch(r"[^\s<>]{1,200}", logged) else UNKNOWN_TOOL
 
 
+@lru_cache(maxsize=4096)
 def mcp_server(tool: str) -> str | None:
     """The server in a name of the form `mcp__server__tool`."""
     return tool.split("__")[1] if tool.startswith("mcp__") else None

@@ -17,6 +17,7 @@ ELSEWHERE: Final = "?"
 
 _API_ID_LENGTH = 20
 _CLOUDS = {"msg_bdrk_": "bedrock", "msg_vrtx_": "vertex"}
+_CLOUD_PREFIXES = tuple(_CLOUDS)
 
 
 class Replies:
@@ -45,7 +46,7 @@ class Replies:
         request = self._by_id.get(message.id)
         if request is None:
             request_id = message.id or ""
-            if len(request_id) >= _API_ID_LENGTH and request_id[:4] == "msg_":
+            if len(request_id) >= _API_ID_LENGTH and request_id.startswith("msg_"):
                 request = self.begin(line, request_id, message.model, thread, ancestor)
             else:
                 request = self._relayed(line, message, usage, thread, ancestor)
@@ -107,8 +108,8 @@ class Replies:
         )
         if line.attribution_agent and thread.agent is UNKNOWN_AGENT:
             request.agent = line.attribution_agent
-        if cloud := _CLOUDS.get(request_id[:9]):
-            request.provider, request.billing = cloud, "metered"
+        if request_id.startswith(_CLOUD_PREFIXES):
+            request.provider, request.billing = _CLOUDS[request_id[:9]], "metered"
         origin = line.request_session_id or line.process_session_id
         if line.forked_from or (origin and origin != thread.session_id):
             request.is_copy = True
@@ -157,6 +158,8 @@ class Replies:
 
     def _carry_speed(self) -> None:
         """The speed comes with the final counts. A reply that lacks them ran at the speed of the one before it."""
+        if all(request.tier != "fast" for request in self.facts.requests):
+            return
         toggled = {event.request_id for event in self.facts.events if event.kind == "fast_command"}
         for request in self._without_speed:
             before = self._by_id.get(request.previous_id) if request.output_is_partial else None

@@ -41,36 +41,37 @@ class Transcript:
     def add(self, lines: list[Line]) -> None:
         # This loop runs for every line of every log, so the common cases come first and make few calls.
         ancestors, add_reply_line = self._ancestors, self.replies.add_line
-        thread = None
+        thread = ancestor = last_uuid = None
         for line in lines:
-            uuid, message = line.uuid, line.message
+            uuid, message, parent = line.uuid, line.message, line.parent_uuid
             if uuid is None and message is None and line.type in _NOISE:
                 continue
-            ancestor = ancestors.get(line.parent_uuid or line.logical_parent_uuid or line.parent_uuid, ELSEWHERE)
-            if progress := line.data:
+            if last_uuid is None or parent != last_uuid:
+                ancestor = ancestors.get(parent or line.logical_parent_uuid or parent, ELSEWHERE)
+            if (progress := line.data) is not None:
                 if progress.message or progress.hook_name in signs.HOOKS:
                     self._progress(line, progress)
-            elif message or line.attachment or line.type == "system":
+            elif message is not None or line.attachment is not None or line.type == "system":
                 if (
                     thread is None
                     or thread.session_id != line.session_id
                     or thread.agent_id != line.agent_id
                     or (line.is_sidechain and not line.agent_id)
                 ):
-                    thread = self._threads.of_line(line, bool(line.parent_uuid) and line.parent_uuid not in ancestors)
-                if message and line.type == "assistant":
+                    thread = self._threads.of_line(line, bool(parent) and parent not in ancestors)
+                if message is not None and line.type == "assistant":
                     ancestor = add_reply_line(line, message, thread, ancestor)
-                elif message and line.type == "user":
+                elif message is not None and line.type == "user":
                     # A line that is logged a second time adds nothing.
                     if uuid is None or uuid not in ancestors:
                         self._user_line(line, message, thread)
-                elif line.attachment:
+                elif line.attachment is not None:
                     self._attachment(line, line.attachment, thread)
                 else:
                     self._system_line(line, thread)
             else:
                 self._state_line(line)
-            if uuid:
+            if last_uuid := uuid or None:
                 ancestors[uuid] = ancestor
         if len(ancestors) > 2 * _LINKS_KEPT:
             # No rewind reaches this far back, and memory should follow requests, not lines.
