@@ -1,11 +1,13 @@
 """What holds for any logs: copies and the order of files change nothing, and the parts add up."""
 
 import itertools
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import sessionlens
 from scripts.logwriter import Call
 from scripts.logwriter.simulated import SimulatedClaudeLog, SimulatedCodexLog
 from tests.rows import TOKENS, column, usd
@@ -104,3 +106,13 @@ def test_usage_by_any_key_adds_up_to_the_requests(cli, saved, stories, key):
     groups = cli("usage", folder, "--by", key, "--json").json
     for name in (*TOKENS, "cost_usd", "excess_usd"):
         assert sum(filter(None, column(groups, name))) == usd(sum(filter(None, column(requests, name))))
+
+
+@pytest.mark.parametrize(
+    "folder", [sessionlens.samples(), Path(__file__).parent / "data" / "recordings"], ids=lambda path: path.name
+)
+def test_leaving_the_context_unmeasured_changes_no_other_fact(folder):
+    measured, bare = (sessionlens.load(folder, content=content) for content in (True, False))
+    for table in ("requests", "events", "problems"):
+        assert getattr(bare, table).equals(getattr(measured, table))
+    assert bare.bill.readings.collect().equals(measured.bill.readings.collect())

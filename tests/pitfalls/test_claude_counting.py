@@ -191,6 +191,14 @@ def test_the_usage_in_an_agent_tools_result_is_not_added(log, agent, requests_of
     assert_parent_and_subagent(requests_of(log), log)
 
 
+def test_an_advisor_with_an_impossible_count_is_owned_up_to_and_the_reply_still_counts(log, cli, tmp_path):
+    passes = [iteration("message", input=1_000), iteration("advisor_message", "claude-opus-4-8", input=-5)]
+    log.reply(input=1_000, usage={"iterations": passes})
+    run = cli("requests", log.save(tmp_path), "--json")
+    assert [row["input_tokens"] for row in run.json] == [1_000]
+    assert "further passes cannot be counted" in run.err
+
+
 def test_an_advisor_is_billed_apart_at_its_own_price(log, requests_of):
     log.model = "claude-sonnet-4-6"
     passes = [

@@ -19,6 +19,10 @@ Count = Annotated[int, msgspec.Meta(ge=0, le=10**12)]
 Timestamp = Annotated[datetime, msgspec.Meta(tz=True)]
 LATEST_INSTANT = 32_503_680_000
 """The year 3000, in seconds. A larger number is not a time."""
+NOTHING = msgspec.Raw(b"")
+"""The default of a field that is left undecoded."""
+REJECTED = (msgspec.MsgspecError, UnicodeDecodeError, RecursionError)
+"""What a decoder raises for bad input."""
 
 MAX_LINE_BYTES = 256 << 20
 HEAD_BYTES = 16 << 10
@@ -27,7 +31,6 @@ _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 _MAX_NAMED_LINES = 1000
 _MAX_FALSE_STARTS = 200
 _MAX_DROPPED_FIELDS = 20
-_REJECTED = (msgspec.MsgspecError, UnicodeDecodeError, RecursionError)
 _RECORD_START = re.compile(r'\{\s*"')
 _ERROR_PATH = re.compile(r"at `\$(.*)`$")
 _PATH_STEP = re.compile(r"\.(\w+)|\[(\d+)\]")
@@ -59,7 +62,7 @@ class JsonLines(Generic[Record]):
                     continue
                 try:
                     yield self._decoder.decode_lines(lines)
-                except _REJECTED:
+                except REJECTED:
                     yield self._one_by_one(bytes(lines), offset, [] if is_tail else damage)
         except UnreadableError as error:
             problems.append(Problem(str(path), "unreadable", str(error)))
@@ -70,7 +73,7 @@ class JsonLines(Generic[Record]):
         for line in lines.split(b"\n"):
             try:
                 records.extend(self._decoder.decode_lines(line))
-            except _REJECTED:
+            except REJECTED:
                 recovered, loss = self._salvage(line)
                 records.extend(recovered)
                 if loss:
@@ -99,7 +102,7 @@ class JsonLines(Generic[Record]):
                 loss = loss or "holds text that is not JSON"
             try:
                 records.append(self._lenient(value))
-            except _REJECTED as error:
+            except REJECTED as error:
                 loss = f"holds an impossible value ({error})"
             position = end
         return records, loss or ("is not a JSON record" if text[position:].strip() else None)

@@ -9,6 +9,7 @@ from msgspec import Raw, Struct
 
 from sessionlens.model import Item
 from sessionlens.sources.commands import parse_command
+from sessionlens.sources.lines import NOTHING, REJECTED
 
 UNKNOWN_TOOL = "unknown tool"
 IMAGE_BYTES = 6000
@@ -71,7 +72,7 @@ def mcp_server(tool: str) -> str | None:
 
 
 class _Part(Struct, gc=False):
-    text: Raw = Raw(b"")
+    text: Raw = NOTHING
 
 
 _decode_parts = msgspec.json.Decoder(list[_Part]).decode
@@ -83,5 +84,5 @@ def result_size(content: Raw) -> int:
         return len(content)
     try:
         return sum(len(part.text) or IMAGE_BYTES for part in _decode_parts(content))
-    except (msgspec.MsgspecError, UnicodeDecodeError, RecursionError):
+    except REJECTED:
         return len(content)

@@ -2,6 +2,8 @@
 
 from datetime import UTC, datetime
 
+import msgspec
+from msgspec import Raw
 from msgspec.structs import replace
 
 from sessionlens.model import Request, Role
@@ -12,6 +14,7 @@ _SOME_REFUSALS_BILLED_FROM = datetime(2026, 9, 24, tzinfo=UTC).timestamp()
 _BILLED_REFUSALS = {"bio", "frontier_llm", "reasoning_extraction"}
 _SIDE_ROLES: dict[str | None, Role] = {"advisor_message": "advisor", "compaction": "compaction"}
 _REPLY_TYPES = {None, "message", "fallback_message"}
+_decode_iteration = msgspec.json.Decoder(Usage, strict=False).decode
 
 
 def set_usage(request: Request, usage: Usage) -> None:
@@ -33,6 +36,13 @@ def set_usage(request: Request, usage: Usage) -> None:
         request.tier = "fast"
     if usage.inference_geo == "us":
         request.us_only = True
+
+
+def further_passes(iterations: list[Raw]) -> list[Usage]:
+    """A reply's iterations, unless they are one plain pass."""
+    if len(iterations) == 1 and b"advisor_message" not in bytes(iterations[0]):
+        return []
+    return [_decode_iteration(part) for part in iterations]
 
 
 def split_iterations(request: Request, message: Message, iterations: list[Usage]) -> list[Request]:

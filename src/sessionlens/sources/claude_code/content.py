@@ -9,6 +9,7 @@ from msgspec import Raw
 from sessionlens.model import Item, ItemKind
 from sessionlens.sources.claude_code.records import Attachment, Block, Line, Record
 from sessionlens.sources.claude_code.request_records import Prefix
+from sessionlens.sources.lines import REJECTED
 from sessionlens.sources.tool_calls import (
     IMAGE_BYTES,
     UNKNOWN_TOOL,
@@ -50,7 +51,7 @@ def tool_input(call: Block) -> ToolInput:
     """The few known fields of a call's input. Any tool may use their names for something else."""
     try:
         return _decode_input(call.input)
-    except (msgspec.MsgspecError, UnicodeDecodeError, RecursionError):
+    except REJECTED:
         return ToolInput()
 
 

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
+from typing import Generic, TypeVar
+
 from msgspec import UNSET, Raw, Struct, UnsetType, field
 
-from sessionlens.sources.lines import Count, Timestamp
-
-NOTHING = Raw(b"")
+from sessionlens.sources.lines import NOTHING, Count, Timestamp
 
 
 class Record(Struct, gc=False):
@@ -36,22 +36,31 @@ class Usage(Record):
     server_tool_use: ServerToolUse | None = None
     cache_creation: WritesByLifetime | None = None
     inference_geo: str | None = None
-    iterations: list[Usage] | None = None
+    iterations: list[Raw] | None = None
+    """Nearly always there is one, which only repeats the counts above."""
     speed: str | None = None
     type: str | None = None
     model: str | None = None
 
 
-class Block(Record):
+class BareBlock(Record):
+    """As much of a content block as is needed where the context is not measured."""
+
     type: str = ""
     id: str = ""
     name: str = ""
     input: Raw = NOTHING
+    text: Raw = NOTHING
+
+
+class Block(BareBlock):
     tool_use_id: str = ""
     content: Raw = NOTHING
-    text: Raw = NOTHING
     thinking: Raw = NOTHING
     signature: Raw = NOTHING
+
+
+AnyBlock = TypeVar("AnyBlock")
 
 
 class MissReason(Record):
@@ -66,10 +75,10 @@ class StopDetails(Record):
     category: str | None = None
 
 
-class Message(Record):
+class MessageOf(Record, Generic[AnyBlock]):
     model: str | None = None
     id: str | None = None
-    content: str | list[Block] | None = None
+    content: str | list[AnyBlock] | None = None
     stop_reason: str | None = None
     stop_details: StopDetails | None = None
     usage: Usage | None = None
@@ -109,11 +118,10 @@ class Attachment(CamelRecord):
     came: ModelCall | None = None
 
 
-class Progress(CamelRecord):
-    type: str = ""
+class ProgressOf(CamelRecord, Generic[AnyBlock]):
     hook_name: str = ""
     agent_id: str | None = None
-    message: Line | str | None = None
+    message: LineOf[AnyBlock] | str | None = None
 
 
 class Tool(Record):
@@ -143,7 +151,7 @@ class WorktreeSession(CamelRecord):
     original_cwd: str | None = None
 
 
-class Line(CamelRecord):
+class LineOf(CamelRecord, Generic[AnyBlock]):
     """A line of any kind. One flat type decodes in a single pass, wherever the `type` key stands.
 
     The common fields come first, in the client's order, which is where the decoder looks for each next key.
@@ -153,20 +161,22 @@ class Line(CamelRecord):
     """Null at a conversation's root. Empty where the line does not say."""
     is_sidechain: bool | None = False
     agent_id: str | None = None
-    message: Message | None = None
+    attachment: Attachment | None = None
+    message: MessageOf[AnyBlock] | None = None
     type: str = ""
+    data: ProgressOf[AnyBlock] | None = None
+    parent_tool_use_id: str | None = field(default=None, name="parentToolUseID")
     uuid: str | None = None
     timestamp: Timestamp | None = None
+    effort: str | None = None
+    process_session_id: str | None = field(default=None, name="session_id")
+    user_type: Raw = NOTHING
+    """Unused, but on every line, and a key that is not listed is compared with all that are."""
     entrypoint: str | None = None
     cwd: str | None = None
     session_id: str | None = None
     version: str | None = None
     git_branch: str | None = None
-    process_session_id: str | None = field(default=None, name="session_id")
-    attachment: Attachment | None = None
-    data: Progress | None = None
-    parent_tool_use_id: str | None = field(default=None, name="parentToolUseID")
-    effort: str | None = None
     attribution_agent: str | None = None
     attribution_skill: str | None = None
     attribution_mcp_server: str | None = None
@@ -201,3 +211,8 @@ class Line(CamelRecord):
     model_usage: dict[str, Raw] | None = None
     streamed_by_call: str | None = field(default=None, name="parent_tool_use_id")
     """In a stream-json capture, the call that started the subagent whose line this is."""
+
+
+Line = LineOf[Block]
+Message = MessageOf[Block]
+Progress = ProgressOf[Block]

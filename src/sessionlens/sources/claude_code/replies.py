@@ -3,13 +3,16 @@
 from pathlib import Path
 from typing import Final
 
-from sessionlens.model import Event, Instant, Request
+from msgspec import UNSET
+
+from sessionlens.model import Event, Instant, Problem, Request
 from sessionlens.sources.claude_code import calls, signs
 from sessionlens.sources.claude_code.records import Line, Message, Usage
 from sessionlens.sources.claude_code.request_records import RequestRecords
 from sessionlens.sources.claude_code.session_facts import SessionFacts
 from sessionlens.sources.claude_code.thread import NEVER, UNKNOWN_AGENT, Thread
 from sessionlens.sources.claude_code.threads import Threads
+from sessionlens.sources.lines import REJECTED
 from sessionlens.sources.source import Facts
 
 ELSEWHERE: Final = "?"
@@ -54,7 +57,8 @@ class Replies:
                 return ancestor
         counted, output = request.output_tokens, usage.output_tokens or 0
         if counted is None:
-            self._diagnose(request, line, message, usage, thread)
+            if message.diagnostics is not UNSET or thread.sent is not None:
+                self._diagnose(request, line, message, usage, thread)
             self._count(request, message, usage)
         elif output > counted or (request.output_is_partial and message.stop_reason and output == counted):
             self._count(request, message, usage)
@@ -173,8 +177,12 @@ class Replies:
             self._without_speed.append(request)
         elif message.stop_reason == "refusal":
             calls.waive_if_free(request, message)
-        if usage.iterations and (len(usage.iterations) > 1 or usage.iterations[0].type == "advisor_message"):
-            self._side_calls[request.request_id] = calls.split_iterations(request, message, usage.iterations)
+        try:
+            if usage.iterations and (iterations := calls.further_passes(usage.iterations)):
+                self._side_calls[request.request_id] = calls.split_iterations(request, message, iterations)
+        except REJECTED as error:
+            loss = f"holds a reply, {request.request_id}, whose further passes cannot be counted ({error})"
+            self.facts.problems.append(Problem(str(self._path), "damaged", loss))
 
 
 def _id_of_relayed_reply(line: Line, message: Message, usage: Usage, thread: Thread) -> str:

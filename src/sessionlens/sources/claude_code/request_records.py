@@ -9,6 +9,7 @@ from msgspec import Raw, Struct
 
 from sessionlens.sources.claude_code.records import Line, Record, Shape
 from sessionlens.sources.claude_code.signs import Sign
+from sessionlens.sources.lines import REJECTED
 from sessionlens.sources.tool_calls import mcp_server
 
 _NAMES_SHOWN = 3
@@ -96,7 +97,7 @@ class Sent(Struct):
             yield "unchanged", "logged"
         try:
             now, before = _decode_params(self.params), _decode_params(earlier.params)
-        except (msgspec.MsgspecError, UnicodeDecodeError, RecursionError):
+        except REJECTED:
             return
         yield from now.changes_since(before)
 

@@ -1,10 +1,12 @@
 """Walks a transcript once, following its parent links, and hands each line to what it concerns."""
 
+from functools import cache
 from pathlib import Path
+from typing import cast
 
 from sessionlens.model import Event
 from sessionlens.sources.claude_code import calls, signs
-from sessionlens.sources.claude_code.records import Attachment, Line, Message, Progress
+from sessionlens.sources.claude_code.records import Attachment, BareBlock, Line, LineOf, Message, Progress
 from sessionlens.sources.claude_code.replies import ELSEWHERE, Replies
 from sessionlens.sources.claude_code.session_facts import SessionFacts
 from sessionlens.sources.claude_code.thread import Thread
@@ -13,7 +15,6 @@ from sessionlens.sources.lines import JsonLines
 from sessionlens.sources.repository import repository_folder
 from sessionlens.sources.source import Facts
 
-_LINES = JsonLines(Line)
 _LINKS_KEPT = 50_000
 _NOISE = {"mode", "file-history-snapshot", "queue-operation", "bridge-session"}
 """The most frequent of the state lines that say nothing of cost."""
@@ -21,9 +22,15 @@ _NOISE = {"mode", "file-history-snapshot", "queue-operation", "bridge-session"}
 
 def read(path: Path, with_items: bool) -> Facts:
     transcript = Transcript(path, with_items)
-    for lines in _LINES.read(path, transcript.replies.facts.problems):
+    for lines in _lines(with_items).read(path, transcript.replies.facts.problems):
         transcript.add(lines)
     return transcript.finish()
+
+
+@cache
+def _lines(with_items: bool) -> JsonLines[Line]:
+    """Only a meter reads more of a block than a bare one has."""
+    return JsonLines(Line if with_items else cast("type[Line]", LineOf[BareBlock]))
 
 
 class Transcript:
@@ -177,7 +184,7 @@ class Transcript:
         if progress.hook_name in signs.HOOKS:
             self._threads.of_line(line, False).signs.append(signs.HOOKS[progress.hook_name])
         nested = progress.message
-        if not (isinstance(nested, Line) and nested.message):
+        if not (isinstance(nested, LineOf) and nested.message):
             return
         thread = self._threads.of_agent(line, progress.agent_id or line.parent_tool_use_id or "progress")
         nested.version, nested.git_branch, nested.is_sidechain = line.version, line.git_branch, True

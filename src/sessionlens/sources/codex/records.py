@@ -4,9 +4,7 @@ from typing import Any
 
 from msgspec import UNSET, Raw, Struct, UnsetType
 
-from sessionlens.sources.lines import Count, Timestamp
-
-NOTHING = Raw(b"")
+from sessionlens.sources.lines import NOTHING, Count, Timestamp
 
 
 class Record(Struct, gc=False):
