@@ -6,7 +6,7 @@ import polars as pl
 
 from sessionlens.analysis.bill import Bill
 from sessionlens.analysis.period import Period, resolve_zone
-from sessionlens.ledger.tables import Tables
+from sessionlens.ledger.tables import Tables, collected
 from sessionlens.misses.judge import judged
 from sessionlens.pricing.columns import priced
 from sessionlens.pricing.rates import PriceList
@@ -20,7 +20,7 @@ def bill_of(candidates: Tables, settings: Settings, timezone: str | None = None,
     facts = reconcile(candidates, settings.billing)
     if redact:
         facts = _redacted(facts)
-    requests, events, problems = pl.collect_all([facts.requests, facts.events, facts.problems])
+    requests, events, problems = collected(facts.requests, facts.events, facts.problems)
     if settings.person:
         requests = requests.with_columns(pl.col("person").fill_null(settings.person))
     return Bill(

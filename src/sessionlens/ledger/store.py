@@ -88,6 +88,8 @@ class Store:
     def history(self, file_ids: Collection[int]) -> Tables:
         """The rows of files that are gone. They are marked, so that a file that has only moved is preferred."""
         tables = self.tables(file_ids)
+        if not file_ids:
+            return tables
         return tables._replace(requests=tables.requests.with_columns(is_history=True), problems=tables.problems.clear())
 
     def with_earlier_rows(self, entries: Sequence[Entry], fresh: Tables) -> Tables:
@@ -105,7 +107,7 @@ class Store:
         import polars as pl
 
         from sessionlens.ledger import parquet
-        from sessionlens.ledger.tables import Tables, without_default_columns
+        from sessionlens.ledger.tables import Tables, collected, without_default_columns
 
         failed = set(tables.problems.filter(pl.col("kind") == "unreadable").collect()["file_id"])
         for entry in entries:
@@ -116,8 +118,8 @@ class Store:
         current = () if replace_all else (entry for part in absorbed for entry in self._current(part))
         carried = [entry for entry in current if entry.file_id not in replaced]
         merged = Tables.concat([self.tables({entry.file_id for entry in carried}), tables])
-        collected = zip(Tables._fields, pl.collect_all(merged), strict=True)
-        frames = {table: without_default_columns(table, frame) for table, frame in collected}
+        by_table = zip(Tables._fields, collected(*merged), strict=True)
+        frames = {table: without_default_columns(table, frame) for table, frame in by_table}
         content = parquet.encode(frames, "ledger", [*carried, *entries])
         path = self.folder / f"{self._last_number + 1:08}-{crc32(content):08x}.parquet"
         parquet.write_whole(path, content, mode=0o600)

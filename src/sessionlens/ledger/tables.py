@@ -35,6 +35,7 @@ SCHEMAS: dict[str, dict[str, pl.DataType]] = {
 _DEFAULTS = {
     table: {field.name: field.default for field in fields if not field.required} for table, fields in _FIELDS.items()
 }
+_EMPTY = {table: pl.LazyFrame(schema=schema) for table, schema in SCHEMAS.items()}
 
 
 class Tables(NamedTuple):
@@ -59,14 +60,14 @@ class Tables(NamedTuple):
     @classmethod
     def concat(cls, parts: Iterable["Tables"]) -> "Tables":
         by_table = list(zip(*parts, strict=True))
-        return cls(*(pl.concat(frames, how="diagonal") for frames in by_table)) if by_table else cls.of({})
+        return cls(*map(_stacked, cls._fields, by_table)) if by_table else cls.of({})
 
     def map(self, change: Callable[[pl.LazyFrame], pl.LazyFrame]) -> "Tables":
         return Tables(*map(change, self))
 
     def materialised(self) -> "Tables":
         """The same rows, computed once."""
-        return Tables(*(frame.lazy() for frame in pl.collect_all(self)))
+        return Tables(*(frame.lazy() for frame in collected(*self)))
 
     def rows_by_file(self) -> dict[int, int]:
         """How many requests and readings each file has, for the files that have any."""
@@ -77,11 +78,21 @@ class Tables(NamedTuple):
         return self.map(lambda table: table.filter(condition))
 
 
+def collected(*tables: pl.LazyFrame) -> list[pl.DataFrame]:
+    """The streaming engine would cut the tables into pieces, which every later step must then join again."""
+    return pl.collect_all(tables, engine="in-memory")
+
+
+def _stacked(table: str, parts: Iterable[pl.LazyFrame]) -> pl.LazyFrame:
+    """Stacking copies literal columns out, so a part that is known to be empty is left out."""
+    return pl.concat([part for part in parts if part is not _EMPTY[table]] or [_EMPTY[table]], how="diagonal")
+
+
 def completed(table: str, frame: pl.DataFrame | pl.LazyFrame | None) -> pl.LazyFrame:
     """A table with every column of its schema."""
     schema = SCHEMAS[table]
     if frame is None:
-        return pl.LazyFrame(schema=schema)
+        return _EMPTY[table]
     present = set(frame.collect_schema().names())
     missing = [pl.lit(_DEFAULTS[table].get(name), schema[name]).alias(name) for name in schema if name not in present]
     return frame.lazy().with_columns(missing) if missing else frame.lazy()

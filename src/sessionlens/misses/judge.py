@@ -21,11 +21,16 @@ def judged(requests: pl.DataFrame, events: pl.DataFrame, prices: PriceList) -> p
     verdicts = [(cause, *finding) for cause, finding in map(cause_of, _misses(requests[rows], events, prices))]
     found = pl.DataFrame(verdicts, schema=dict.fromkeys(_VERDICT_COLUMNS, pl.String), orient="row")
     verdict_row = pl.repeat(None, requests.height, dtype=pl.UInt32, eager=True).scatter(rows, rows.arg_sort())
+
+    def spread(of_misses: pl.Series) -> pl.Expr:
+        every_row = pl.lit(of_misses).gather(verdict_row) if verdicts else pl.lit(None, of_misses.dtype)
+        return every_row.alias(of_misses.name)
+
+    is_expected = found["cause"].is_in([name for name, cause in CAUSES.items() if not cause.is_avoidable])
     # A whole turn shows no misses, which is not the same as having none.
     shows_misses = pl.col("role") != "turn"
-    expected = [name for name, cause in CAUSES.items() if not cause.is_avoidable]
-    return requests.with_columns(column.gather(verdict_row) for column in found).with_columns(
-        avoidable_usd=pl.when(pl.col("cause").is_in(expected)).then(0.0).when(shows_misses).then("excess_usd")
+    return requests.with_columns(
+        *map(spread, found), avoidable_usd=pl.when(spread(is_expected)).then(0.0).when(shows_misses).then("excess_usd")
     )
 
 

@@ -1,6 +1,7 @@
 """Each request's rates, cache traits and cost, as columns."""
 
 from datetime import date
+from typing import Any
 
 import polars as pl
 
@@ -38,17 +39,15 @@ def with_rates(requests: pl.DataFrame, prices: PriceList) -> pl.DataFrame:
         era=pl.lit(first_days).search_sorted(pl.col("start").dt.date(), side="right") - 1,
         band=pl.lit(thresholds).search_sorted(pl.col("context_tokens").fill_null(0).clip(1)) - 1,
     )
-    distinct = cases.unique()
+    distinct, case_of_row = _distinct(cases)
     found = [
         prices.rates(model, first_days[era].isoformat(), thresholds[band] + 1, tier, provider, us_only)
-        for model, tier, provider, us_only, era, band in distinct.iter_rows()
+        for model, tier, provider, us_only, era, band in distinct
     ]
-    rates = distinct.with_columns(
-        pl.Series(name, [rates and rates[at] / 1e6 for rates in found], pl.Float64)
+    return requests.with_columns(
+        pl.lit(pl.Series(name, [rates and rates[at] / 1e6 for rates in found], pl.Float64)).gather(case_of_row)
         for at, name in enumerate(RATE_COLUMNS)
     )
-    joined = cases.join(rates, on=cases.columns, how="left", nulls_equal=True, maintain_order="left")
-    return requests.with_columns(joined.select(RATE_COLUMNS))
 
 
 def with_costs(requests: pl.DataFrame) -> pl.DataFrame:
@@ -74,14 +73,17 @@ def with_costs(requests: pl.DataFrame) -> pl.DataFrame:
 
 def trait_columns(models: pl.Series, prices: PriceList) -> pl.DataFrame:
     """The cache traits of each model in a column, row for row."""
-    names = models.unique().to_list()
-    traits = pl.DataFrame(
-        [(name, *(getattr(prices.traits(name), trait) for trait in _TRAIT_SCHEMA)) for name in names],
-        schema={"model": pl.String, **_TRAIT_SCHEMA},
-        orient="row",
-    )
-    frame = models.alias("model").to_frame()
-    return frame.join(traits, on="model", how="left", nulls_equal=True, maintain_order="left").drop("model")
+    distinct, model_of_row = _distinct(models.to_frame())
+    traits = [[getattr(prices.traits(name), trait) for trait in _TRAIT_SCHEMA] for (name,) in distinct]
+    return pl.DataFrame(traits, schema=_TRAIT_SCHEMA, orient="row")[model_of_row]
+
+
+def _distinct(cases: pl.DataFrame) -> tuple[list[tuple[Any, ...]], pl.Series]:
+    """The few distinct rows, and the place among them of every row. Their 64-bit hashes tell them apart."""
+    hashes = cases.hash_rows()
+    firsts = hashes.arg_unique()
+    firsts = firsts.gather(hashes.gather(firsts).arg_sort())
+    return cases[firsts].rows(), hashes.gather(firsts).search_sorted(hashes)
 
 
 def short_models(models: pl.Series) -> pl.Series:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import polars as pl
 
-from sessionlens.ledger.tables import Tables
+from sessionlens.ledger.tables import Tables, collected
 from sessionlens.reconcile.copies import replay_notes, without_copies
 from sessionlens.reconcile.dates import dated, is_plausible
 from sessionlens.reconcile.links import linked
@@ -17,7 +17,7 @@ def reconcile(candidates: Tables, billing: Mapping[str, str]) -> Tables:
 
     `billing` says, by source, how to class the requests whose logs do not.
     """
-    found, sessions = pl.collect_all([candidates.requests, candidates.sessions])
+    found, sessions, events = collected(candidates.requests, candidates.sessions, candidates.events)
     found, undated = dated(with_people(found))
     found = found.with_columns(
         (pl.col(origin).fill_null(False) if origin in found.columns else pl.lit(False)).alias(origin)
@@ -32,10 +32,10 @@ def reconcile(candidates: Tables, billing: Mapping[str, str]) -> Tables:
             billing=pl.when(pl.col("billing") == "unknown").then(assumed).otherwise("billing")
         )
     requests = linked(requests)
-    kept = requests.select("request_id", "file_id").lazy()
+    kept = requests[["request_id", "file_id"]].lazy().filter(pl.col("request_id").is_in(events["request_id"].implode()))
     return Tables(
         requests=requests.lazy(),
-        events=candidates.events.join(kept, on=["request_id", "file_id"], how="semi", maintain_order="left"),
+        events=events.lazy().join(kept, on=["request_id", "file_id"], how="semi", maintain_order="left"),
         items=_fullest_items(candidates.items, found["request_id"]),
         sessions=_one_per_session(sessions).lazy(),
         readings=candidates.readings.filter(is_plausible("time")).drop("file_id").unique().sort(pl.all()),

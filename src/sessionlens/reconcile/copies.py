@@ -14,9 +14,10 @@ def without_copies(candidates: pl.DataFrame) -> pl.DataFrame:
     if 0 < (rows["role"] == "turn").sum() < rows.height:
         is_kept.scatter(_itemised(rows.lazy()).collect()["row"], False)
     is_kept.scatter(_outranked(rows, is_kept & _is_repeated(rows["request_id"])), False)
+    if is_kept.all() and (rows["time"] > rows["time"].shift()).all():
+        return candidates
     order = rows.select("row", "time", "thread_id").filter(is_kept).sort("time", "thread_id", "row")["row"]
-    is_unchanged = len(order) == rows.height and order.is_sorted()
-    return candidates if is_unchanged else candidates.rechunk()[order]
+    return candidates.rechunk()[order]
 
 
 def _is_repeated(ids: pl.Series) -> pl.Series:

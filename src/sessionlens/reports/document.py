@@ -4,11 +4,11 @@ Every string in a document is plain text. Escaping is the renderer's job.
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, TypeAlias
 
 import polars as pl
+from msgspec import Struct
 
 Unit = Literal[
     "text",  # wraps when the table is too wide
@@ -25,8 +25,7 @@ Unit = Literal[
 ]
 
 
-@dataclass(frozen=True)
-class Column:
+class Column(Struct, frozen=True):
     """How one column of a frame is shown."""
 
     name: str
@@ -38,8 +37,7 @@ class Column:
     """Another column, which holds the anchor of the `Detail` that each cell leads to."""
 
 
-@dataclass(frozen=True)
-class Table:
+class Table(Struct, frozen=True):
     title: str | None
     rows: pl.DataFrame
     columns: Sequence[Column]
@@ -48,15 +46,13 @@ class Table:
     note: str | None = None
 
 
-@dataclass(frozen=True)
-class Metric:
+class Metric(Struct, frozen=True):
     label: str
     value: str
     note: str = ""
 
 
-@dataclass(frozen=True)
-class Headline:
+class Headline(Struct, frozen=True):
     """The answer, first. Text formats show the sentences; a page sets any metrics as cards in their place."""
 
     sentences: Sequence[str]
@@ -65,8 +61,7 @@ class Headline:
     """What the sentences say and the cards do not, for a page to set under them."""
 
 
-@dataclass(frozen=True)
-class Paragraph:
+class Paragraph(Struct, frozen=True):
     text: str
     title: str | None = None
     is_warning: bool = False
@@ -74,24 +69,21 @@ class Paragraph:
     """It is one of several short findings, which plain text sets without blank lines between them."""
 
 
-@dataclass(frozen=True)
-class Step:
+class Step(Struct, frozen=True):
     lead: str
     detail: str = ""
     command: str | None = None
     """A setting or command to copy, which is never wrapped."""
 
 
-@dataclass(frozen=True)
-class Steps:
+class Steps(Struct, frozen=True):
     """A numbered list of things to do."""
 
     title: str
     steps: Sequence[Step]
 
 
-@dataclass(frozen=True)
-class Sparkline:
+class Sparkline(Struct, frozen=True):
     """One line of bars, for formats without charts. The renderer fits the values to its width and keeps every mark."""
 
     label: str
@@ -100,24 +92,21 @@ class Sparkline:
     legend: str = ""
 
 
-@dataclass(frozen=True)
-class Chart:
+class Chart(Struct, frozen=True):
     """A figure, drawn only on a page: the function `render.figures.<figure>` called with `arguments`."""
 
     figure: str
-    arguments: Mapping[str, object] = field(default_factory=dict)
+    arguments: Mapping[str, object] = {}
 
 
-@dataclass(frozen=True)
-class Detail:
+class Detail(Struct, frozen=True):
     """A further document inside a page, reached by a link. Other formats never build it."""
 
     anchor: str
     build: Callable[[], "Document"]
 
 
-@dataclass(frozen=True)
-class Notes:
+class Notes(Struct, frozen=True):
     """What the figures leave out, in small print."""
 
     lines: Sequence[str]
@@ -128,8 +117,7 @@ Deferred: TypeAlias = Callable[[], Sequence[Block]]
 """Blocks that take work to build, which formats that hold only data never do."""
 
 
-@dataclass(frozen=True)
-class Abridged:
+class Abridged(Struct, frozen=True):
     """Blocks with a shorter form for plain text, where a report should fit a screen."""
 
     whole: Deferred
@@ -139,8 +127,7 @@ class Abridged:
 Part: TypeAlias = Block | Deferred | Abridged
 
 
-@dataclass(frozen=True)
-class Document:
+class Document(Struct, frozen=True, dict=True):
     title: str
     parts: Sequence[Part]
     rows: pl.DataFrame

@@ -1,9 +1,9 @@
 """Tokens, cost and cache figures by any keys."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import polars as pl
+from msgspec.structs import replace
 
 from sessionlens.analysis.bill import Bill
 from sessionlens.analysis.usage import key_columns, totals, usage

@@ -7,10 +7,11 @@ because polars' own hash changes between its versions.
 import polars as pl
 
 _MULTIPLIER = pl.lit(0x9E3779B97F4A7C15, pl.UInt64)  # odd, so that no bit is lost as the products wrap at 64 bits
+REQUEST_ID = pl.format("cursor-{}", "key")
 
 
-def identified(rows: pl.DataFrame, has_exact_times: bool) -> pl.DataFrame:
-    """Add `request_id` to rows with a `line`, `time`, `person`, `model_digest` and `total_tokens`."""
+def with_keys(rows: pl.DataFrame, has_exact_times: bool) -> pl.DataFrame:
+    """Add the `key` of REQUEST_ID to rows with a `line`, `time`, `person`, `model_digest` and `total_tokens`."""
     total, milliseconds = pl.col("total_tokens"), pl.col("time").dt.epoch("ms")
     # Whole seconds outlive a spreadsheet that cuts the milliseconds off. A row with no total has nothing else to go by.
     moment = pl.when(total.is_null()).then(milliseconds).otherwise(milliseconds // 1000)
@@ -18,9 +19,7 @@ def identified(rows: pl.DataFrame, has_exact_times: bool) -> pl.DataFrame:
     for part in (moment, pl.col("model_digest").fill_null(0), total.fill_null(0)):
         key = (key + part.cast(pl.UInt64)) * _MULTIPLIER
     rows = rows.with_columns(key=key)
-    if rows["key"].n_unique() < rows.height:
-        rows = _with_twins_told_apart(rows, has_exact_times)
-    return rows.with_columns(request_id="cursor-" + pl.col("key").cast(pl.String))
+    return _with_twins_told_apart(rows, has_exact_times) if rows["key"].n_unique() < rows.height else rows
 
 
 def _with_twins_told_apart(rows: pl.DataFrame, has_exact_times: bool) -> pl.DataFrame:

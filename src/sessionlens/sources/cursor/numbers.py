@@ -23,9 +23,10 @@ _AMOUNTS = {
 def counts(sheet: Sheet, field: str, plain: pl.Series, is_needed: pl.Series | bool = True) -> pl.Series:
     """A column of token counts, given the cells that are plain integers. An empty cell is unknown."""
     cells = sheet.cells[field]
-    if not cells.filter(plain.is_null()).str.len_bytes().sum() and plain.is_between(0, _LARGEST_COUNT).all():
+    others = cells.filter(plain.is_null()).cast(pl.String)
+    if not others.str.len_bytes().sum() and plain.is_between(0, _LARGEST_COUNT).all():
         return plain
-    text = cells.str.replace_all(_SPACES, "").str.to_lowercase()
+    text = cells.cast(pl.String).str.replace_all(_SPACES, "").str.to_lowercase()
     grouped = text.str.extract(_COUNT).str.replace_all("[.,]", "").cast(pl.Int64, strict=False)
     first, decimals, exponent = text.str.extract_groups(_SCIENTIFIC).struct.unnest()
     digits = first + decimals.fill_null("")
@@ -41,7 +42,7 @@ def counts(sheet: Sheet, field: str, plain: pl.Series, is_needed: pl.Series | bo
 def dollars(sheet: Sheet, field: str) -> dict[str, float]:
     """The amount in each distinct cell of a column that holds one."""
     cells = sheet.cells[field]
-    texts = {cell: _DRESSING.sub("", cell.lower()) for cell in cells.unique().drop_nulls()}
+    texts = {cell: _DRESSING.sub("", cell.lower()) for cell in sheet.distinct[field]}
     readings = {cell: _readings(text) for cell, text in texts.items() if text not in _NO_AMOUNT}
     # A cell that can be read in only one way shows the column's decimal mark. Cursor's own is the point.
     marks = {mark for by_mark in readings.values() if len(by_mark) == 1 for mark in by_mark}

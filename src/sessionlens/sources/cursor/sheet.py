@@ -2,13 +2,14 @@
 
 import csv
 import os
+from contextlib import suppress
 from pathlib import Path
 
 import polars as pl
 
 from sessionlens.errors import UnreadableError
 from sessionlens.model import Problem
-from sessionlens.sources.cursor.header import Header, find_header
+from sessionlens.sources.cursor.header import COUNT_FIELDS, Header, find_header
 from sessionlens.sources.lines import HEAD_BYTES, read_head
 
 REMEDY = "download it from Cursor again"
@@ -17,7 +18,10 @@ _FEW_VALUED = ("user", "kind", "model", "cost", "cost_to_you")
 
 
 class Sheet:
-    """The rows under the header, with a `line` column and one column for each field that the layout has."""
+    """The rows under the header, with a `line` column and one column for each field that the layout has.
+
+    The cells are text, but for counts that are all plain integers.
+    """
 
     def __init__(self, path: Path) -> None:
         self._path = path
@@ -28,10 +32,13 @@ class Sheet:
         cells = self._all_at_once()
         cells = self._without_filler(self._line_by_line() if cells is None else cells)
         self.cells = cells.cast({field: pl.Categorical for field in _FEW_VALUED if field in cells})
+        distinct = self.cells.select(pl.col(pl.Categorical).unique().drop_nulls().implode())
+        self.distinct: dict[str, pl.Series] = {column.name: column[0] for column in distinct}
+        """The values of each column that has only a few."""
 
     def reject(self, field: str, is_wrong: pl.Series, why: str) -> None:
         """Leave out the rows where a cell is wrong, and name the cell."""
-        wrong = self.cells.select("line", field).filter(is_wrong)
+        wrong = self.cells.select("line", field).filter(is_wrong).cast({field: pl.String})
         if wrong.is_empty():
             return
         for earlier in self._rejected:
@@ -59,20 +66,23 @@ class Sheet:
         """None if a line is malformed, since polars then neither reads the others nor says which it is."""
         if not self._ends_with_a_whole_row():
             return None
-        # Every column is read: asked for only some, polars does not notice a row whose cells have shifted.
-        schema = {field or f"column {place}": pl.String for place, field in enumerate(self.header.fields)}
-        try:
-            cells = pl.read_csv(
-                self._path,
-                glob=False,
-                has_header=False,
-                separator=self.header.separator,
-                skip_lines=self.header.line,
-                schema=schema,
-            )
-        except pl.exceptions.PolarsError:
-            return None
-        return cells.select(list(self._places)).with_row_index("line", self.header.line + 1)
+        for count in (pl.Int64, pl.String):
+            # Every column is read: asked for only some, polars does not notice a row whose cells have shifted.
+            schema = {
+                field or f"column {place}": count if field in COUNT_FIELDS else pl.String
+                for place, field in enumerate(self.header.fields)
+            }
+            with suppress(pl.exceptions.PolarsError):
+                cells = pl.read_csv(
+                    self._path,
+                    glob=False,
+                    has_header=False,
+                    separator=self.header.separator,
+                    skip_lines=self.header.line,
+                    schema=schema,
+                )
+                return cells.select(list(self._places)).with_row_index("line", self.header.line + 1)
+        return None
 
     def _ends_with_a_whole_row(self) -> bool:
         with self._path.open("rb") as file:

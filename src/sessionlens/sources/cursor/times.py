@@ -24,7 +24,8 @@ _SPELLING = r"""(?x)
 
 def times(sheet: Sheet, plain: pl.Series) -> tuple[pl.Series, bool]:
     """Each row's time, given those in Cursor's own spelling, and whether the times still have their milliseconds."""
-    if not plain.null_count() and plain.dt.year().is_between(*_YEARS).all():
+    extremes = pl.Series([plain.min(), plain.max()], dtype=plain.dtype)
+    if not plain.null_count() and extremes.dt.year().is_between(*_YEARS).all():
         return plain.cast(_TIME), True
     text = sheet.cells["date"].str.strip_chars().str.to_lowercase()
     parts = text.str.extract_groups(_SPELLING).struct.unnest().with_columns(text=text)

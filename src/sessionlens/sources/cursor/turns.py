@@ -4,13 +4,14 @@ import re
 import zlib
 from collections.abc import Callable
 from pathlib import Path
+from typing import get_args
 from unicodedata import normalize
 
 import polars as pl
 
 from sessionlens.model import TOKEN_COLUMNS, Billing
 from sessionlens.sources.cursor.header import COUNT_FIELDS
-from sessionlens.sources.cursor.identity import identified
+from sessionlens.sources.cursor.identity import REQUEST_ID, with_keys
 from sessionlens.sources.cursor.numbers import counts, dollars
 from sessionlens.sources.cursor.sheet import Sheet
 from sessionlens.sources.cursor.times import CURSORS_OWN, times
@@ -19,6 +20,7 @@ from sessionlens.sources.source import Facts
 SESSION_ID = "cursor"
 """An export names no conversations, so all its rows share this one."""
 
+_BILLING = pl.Enum(get_args(Billing))
 _NOT_CHARGED = re.compile(r"\bnot? ?charge|^free\b")
 _EFFORT = re.compile(r"-(extra-high|xhigh|high|medium|low|minimal)(?=-|$)")
 
@@ -30,33 +32,33 @@ def read(path: Path, with_items: bool) -> Facts:
         sheet.note("has no Kind column, so rows that were not charged may count at their Cost")
     if 0 < sum(field in cells for field in TOKEN_COLUMNS) < len(TOKEN_COLUMNS):
         sheet.note("lacks some of Cursor's four token columns, so those counts are unknown")
-    plain = cells.select(
+    as_cursor_writes = cells.lazy().select(
         pl.col("date").str.to_datetime(CURSORS_OWN, time_unit="us", strict=False, cache=False),
         *(pl.col(field).cast(pl.Int64, strict=False) for field in COUNT_FIELDS if field in cells),
     )
+    plain = as_cursor_writes.collect(engine="streaming")  # which shares one column's work among the cores
     time, has_exact_times = times(sheet, plain["date"])
-    rows = cells.select(
-        "line",
-        time=time,
-        model=_each(cells, "model", lambda cell: cell.strip() or None, pl.String),
-        model_digest=_each(cells, "model", lambda cell: zlib.crc32(cell.strip().lower().encode()), pl.UInt32),
-        effort=_each(cells, "model", _effort, pl.String),
-        person=_each(cells, "user", _person, pl.String),
-        **_tokens(sheet, plain),
-        **_money(sheet),
+    tokens, money = _tokens(sheet, plain), _money(sheet)
+    # An export has its newest row first. It is turned round while its columns are still narrow.
+    rows = sheet.without_rejected(cells.select("line", *sheet.distinct, time=time, **tokens)).reverse()
+    rows = rows.with_columns(
+        model_digest=_each(sheet, "model", lambda cell: zlib.crc32(cell.strip().lower().encode()), pl.UInt32()),
+        person=_each(sheet, "user", _person, pl.String()),
     )
-    requests = identified(sheet.without_rejected(rows), has_exact_times).select(
-        *("request_id", "time", "model", "effort", "person", "billing", "reported_usd", "charged_usd", *TOKEN_COLUMNS),
+    requests = with_keys(rows, has_exact_times).select(
+        *("time", "person", *TOKEN_COLUMNS),
+        request_id=REQUEST_ID,
+        model=_each(sheet, "model", lambda cell: cell.strip() or None, pl.String()),
+        effort=_each(sheet, "model", _effort, pl.String()),
+        **money,
         session_id=pl.lit(SESSION_ID),
         thread_id=pl.lit(SESSION_ID),
         start="time",
         role=pl.lit("turn"),
         opens_turn=True,
-        # A later export may put a figure where an earlier one says `Included`.
-        is_copy=pl.col("charged_usd").is_null(),
     )
-    # An export has its newest row first.
-    return Facts(request_frame=requests.reverse(), problems=sheet.problems)
+    # A later export may put a figure where an earlier one says `Included`.
+    return Facts(request_frame=requests.with_columns(is_copy=pl.col("charged_usd").is_null()), problems=sheet.problems)
 
 
 def _tokens(sheet: Sheet, plain: pl.DataFrame) -> dict[str, pl.Series]:
@@ -76,25 +78,25 @@ def _tokens(sheet: Sheet, plain: pl.DataFrame) -> dict[str, pl.Series]:
 
 
 def _money(sheet: Sheet) -> dict[str, pl.Expr]:
-    cells = sheet.cells
     cost, cost_to_you = (
-        _each(cells, field, dollars(sheet, field).get if field in cells else float, pl.Float64)
+        _each(sheet, field, dollars(sheet, field).get if field in sheet.cells else float, pl.Float64())
         for field in ("cost", "cost_to_you")
     )
-    is_free = _each(cells, "kind", _is_free, pl.Boolean) | _each(cells, "cost", _is_free, pl.Boolean)
+    is_free = _each(sheet, "kind", _is_free, pl.Boolean()) | _each(sheet, "cost", _is_free, pl.Boolean())
+    subscription, metered, unknown = (pl.lit(name, _BILLING) for name in ("subscription", "metered", "unknown"))
     # The oldest layout has no Kind: a turn that the plan covered has a cost, and none to you.
-    by_cost = pl.when(cost_to_you > 0).then(pl.lit("metered")).when(cost_to_you == 0).then(pl.lit("subscription"))
-    billing = (_each(cells, field, _billing, pl.String) for field in ("kind", "cost_to_you", "cost"))
+    by_cost = pl.when(cost_to_you > 0).then(metered).when(cost_to_you == 0).then(subscription)
+    billing = (_each(sheet, field, _billing, _BILLING) for field in ("kind", "cost_to_you", "cost"))
     return {
         "reported_usd": cost,
         "charged_usd": pl.when(is_free).then(0.0).when(cost_to_you > 0).then(cost_to_you).otherwise(cost),
-        "billing": pl.coalesce(pl.when(is_free).then(pl.lit("unknown")), *billing, by_cost, pl.lit("unknown")),
+        "billing": pl.coalesce(pl.when(is_free).then(unknown), *billing, by_cost, unknown).cast(pl.String),
     }
 
 
-def _each(cells: pl.DataFrame, field: str, meaning: Callable[[str], object], dtype: type[pl.DataType]) -> pl.Expr:
+def _each(sheet: Sheet, field: str, meaning: Callable[[str], object], dtype: pl.DataType) -> pl.Expr:
     """What each cell of a column means, worked out once for each of its few distinct values."""
-    distinct = cells[field].unique().drop_nulls() if field in cells else pl.Series()
+    distinct = sheet.distinct.get(field, pl.Series())
     meanings = [meaning(cell) for cell in distinct]
     if all(value is None for value in meanings):
         return pl.lit(None, dtype)
