@@ -25,6 +25,10 @@ def load(folder, *logs, **options):
     return sessionlens.load(folder, **options)
 
 
+def prefix_items(bill):
+    return item_costs(bill, bill.everything["request_id"], ["prefix"])
+
+
 def part(logs, **names):
     """The tokens, requests carried and cost of the one row with these names."""
     return logs.context().filter(**names).select("tokens", "requests_carried", "cost_usd").row(0)
@@ -177,7 +181,7 @@ def test_a_logged_prefix_is_split_into_its_parts(tmp_path):
             rel=0.01,
         )
     )
-    assert item_costs(logs.bill).filter(name="instructions")["lines"].item() == 1_600
+    assert prefix_items(logs.bill).filter(name="instructions")["lines"].item() == 1_600
 
 
 def test_codex_splits_its_prefix_and_follows_a_file_read_by_a_command(tmp_path):
@@ -218,13 +222,13 @@ def test_what_was_charged_is_split_in_place_of_the_list_price(tmp_path, log):
 def test_links_that_form_a_loop_still_add_up(tmp_path, log):
     bill = load(tmp_path, log).bill
     looped = replace(bill, everything=bill.everything.with_columns(previous_id=pl.col("request_id").reverse()))
-    assert item_costs(looped)["cost_usd"].sum() == usd(60_200 * WRITE + 20_100 * READ)
+    assert profile_of(looped).items["cost_usd"].sum() == usd(60_200 * WRITE + 20_100 * READ)
 
 
 def test_a_bill_is_profiled_once_and_a_narrower_one_afresh(tmp_path, log):
     bill = load(tmp_path, log).bill
     assert profile_of(bill) is profile_of(bill)
-    assert item_costs(bill.where(pl.lit(False))).is_empty()
+    assert prefix_items(bill.where(pl.lit(False))).is_empty()
 
 
 def test_a_charge_with_no_rates_is_not_split_and_its_output_is_not_free(tmp_path):

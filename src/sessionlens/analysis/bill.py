@@ -66,16 +66,31 @@ class Bill:
         """The selected requests, with their times in the user's zone."""
         return self.requests.with_columns(pl.col("time", "start").dt.convert_time_zone(self.timezone))
 
+    @property
+    def is_selected(self) -> pl.Expr:
+        """Whether a row of `everything` is in the selection."""
+        return pl.lit(True) if self.condition is None else self.condition.fill_null(False)
+
+    @cached_property
+    def marked(self) -> pl.DataFrame:
+        """Every loaded request, with a `selected` column. It is no copy, so take columns from it before rows."""
+        return self.everything.with_columns(selected=self.is_selected)
+
+    @cached_property
+    def in_whole_sessions(self) -> pl.Series:
+        """Whether each loaded request is of a session that the selection touches."""
+        selected = self.marked["selected"]
+        return (
+            selected if selected.all() else self.marked.select(pl.col("selected").any().over("session_id")).to_series()
+        )
+
     @cached_property
     def whole_sessions(self) -> pl.DataFrame:
         """Every request of the sessions that the selection touches, with a `selected` column.
 
         An analysis that follows a conversation runs over these, and keeps the selected rows at the end.
         """
-        if self.condition is None:
-            return self.everything.with_columns(selected=True)
-        marked = self.everything.with_columns(selected=self.condition.fill_null(False))
-        return marked.filter(pl.col("selected").any().over("session_id"))
+        return self.marked.filter(self.in_whole_sessions)
 
     def where(self, condition: pl.Expr) -> Bill:
         """The part of this selection that also meets a condition."""

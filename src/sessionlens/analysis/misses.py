@@ -5,9 +5,10 @@ from typing import NamedTuple
 import polars as pl
 
 from sessionlens.analysis.bill import Bill
+from sessionlens.analysis.roles import IS_MAIN
 from sessionlens.analysis.usage import known_sum, share
 from sessionlens.misses.causes import CAUSES, remedy
-from sessionlens.model import FIVE_MINUTES, MAIN_AGENT, ONE_HOUR
+from sessionlens.model import FIVE_MINUTES, ONE_HOUR
 from sessionlens.reconcile.links import WRITE_LIFETIME
 from sessionlens.sources import SOURCES
 
@@ -34,7 +35,7 @@ def miss_table(bill: Bill) -> pl.DataFrame:
     can_lengthen = (
         _AN_HOUR_WOULD_DO & pl.col("lifetime_seconds").eq(FIVE_MINUTES) & pl.col("source").is_in(with_setting)
     )
-    whose = pl.when(pl.col("agent") == MAIN_AGENT).then(pl.lit("")).otherwise(pl.lit("subagent-"))
+    whose = pl.when(IS_MAIN).then(pl.lit("")).otherwise(pl.lit("subagent-"))
     hint = pl.when(can_lengthen).then(pl.format(_TRY_AN_HOUR, whose)).otherwise(pl.lit(""))
     joined = misses.join(remedies, on=["cause", "source"], maintain_order="left")
     return joined.select(*_MISS_COLUMNS, remedy=pl.col("remedy") + hint)
@@ -71,7 +72,7 @@ class LifetimeDrop(NamedTuple):
 
 def lifetime_drop(bill: Bill) -> LifetimeDrop | None:
     is_drop = (pl.col("previous_lifetime_seconds") == ONE_HOUR) & WRITE_LIFETIME.eq(FIVE_MINUTES)
-    main = bill.local.lazy().filter(pl.col("agent") == MAIN_AGENT).with_columns(is_drop=is_drop.fill_null(False))
+    main = bill.local.lazy().filter(IS_MAIN).with_columns(is_drop=is_drop.fill_null(False))
     drops = main.filter("is_drop").select("session_id", "time").collect()
     if drops.is_empty():
         return None

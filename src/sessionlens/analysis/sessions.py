@@ -5,8 +5,8 @@ from typing import NamedTuple
 import polars as pl
 
 from sessionlens.analysis.bill import Bill
+from sessionlens.analysis.roles import IS_MAIN
 from sessionlens.analysis.usage import MEASURES, share
-from sessionlens.model import MAIN_AGENT
 from sessionlens.pricing.columns import short_models
 
 _SHARE_OF_BILL = share(pl.col("cost_usd"), pl.col("cost_usd").sum()).alias("share_of_bill")
@@ -33,9 +33,7 @@ def agents(bill: Bill) -> pl.DataFrame:
         model=pl.col("model").mode().sort().first(),
         is_summary=(pl.col("role") == "compaction").all(),
     )
-    return (
-        _costliest_first(rows, "agent").filter(pl.col("agent") != MAIN_AGENT, ~pl.col("is_summary")).drop("is_summary")
-    )
+    return _costliest_first(rows, "agent").filter(~IS_MAIN, ~pl.col("is_summary")).drop("is_summary")
 
 
 def by_model(bill: Bill) -> pl.DataFrame:
@@ -81,5 +79,5 @@ def client_total(bill: Bill, session_id: str) -> ClientTotal | None:
 
 def _fork_point(bill: Bill, session: pl.DataFrame) -> pl.DataFrame:
     """The request in another session that this one's main thread continues, if any."""
-    continued = session.filter(pl.col("agent") == MAIN_AGENT, "follows_other_thread")["previous_id"].head(1)
+    continued = session.filter(IS_MAIN, "follows_other_thread")["previous_id"].head(1)
     return bill.everything.filter(pl.col("request_id").is_in(continued.to_list()))

@@ -55,11 +55,10 @@ def writes_by_gap(bill: Bill) -> pl.DataFrame:
     Only models that write to the cache count, and a gap with too few turns is left out. Turns outside the selection
     still start a gap.
     """
-    selected = pl.lit(True) if bill.condition is None else bill.condition.fill_null(False)
     turns = (
-        bill.everything.lazy()
+        bill.marked.lazy()
         .filter(IS_TURN, _ALL_TOKENS > 0)
-        .select("source", "person", "model", "time", "cache_write_tokens", selected=selected)
+        .select("source", "person", "model", "time", "cache_write_tokens", "selected")
     )
     seconds = pl.col("time").diff().over("source", "person", "model").dt.total_seconds()
     writes = (pl.col("cache_write_tokens") > 0).mean().over("model") >= 0.5

@@ -1,6 +1,7 @@
 """How limits are put into words, in their own report and beside the dollars of others."""
 
 from collections.abc import Callable, Mapping
+from functools import cache, partial
 from typing import Any
 
 import polars as pl
@@ -23,20 +24,15 @@ def limit_share(bill: Bill) -> Callable[[float | None, str | None], str | None]:
 
     With None for the source, the dollars are the whole selection's, which must then all be of one source.
     """
-    if not survey(bill).has_readings:
-        return lambda _usd, _source: None
-    is_tight = (pl.col("high_usd_per_percent") <= _WIDEST_SPREAD * pl.col("low_usd_per_percent")).fill_null(True)
-    is_general = ~pl.col("limit_id").str.contains("_", literal=True)
-    # Dollars that are partly metered, or partly other people's, are no share of this user's limit.
-    mixed = bill.requests.filter(~MAY_USE_LIMIT).select("source")
-    usable = calibration(bill).filter(is_tight, is_general).join(mixed, on="source", how="anti")
-    limits = usable.sort("window_minutes").to_dicts()
-    sources = bill.requests["source"].unique()
+    limits = cache(partial(_usable_limits, bill))
 
     def phrase(usd: float | None, source: str | None) -> str | None:
-        source = source or (sources[0] if len(sources) == 1 else None)
-        own = [limit for limit in limits if limit["source"] == source]
-        if not own or usd is None or usd <= 0:
+        source = source or (sources[0] if len(sources := bill.requests["source"].unique()) == 1 else None)
+        # Calibrating takes time, so it waits until there is something to say.
+        if usd is None or usd <= 0 or not survey(bill).has_percentages(source):
+            return None
+        own = [limit for limit in limits() if limit["source"] == source]
+        if not own:
             return None
         limit = next((limit for limit in own if usd <= FULL * limit["usd_per_percent"]), own[-1])
         windows, name = usd / limit["usd_per_percent"] / FULL, length_name(limit["window_minutes"])
@@ -46,6 +42,15 @@ def limit_share(bill: Bill) -> Callable[[float | None, str | None], str | None]:
         return f"{'up to' if limit['is_floor'] else 'about'} {amount}"
 
     return phrase
+
+
+def _usable_limits(bill: Bill) -> list[dict[str, Any]]:
+    is_tight = (pl.col("high_usd_per_percent") <= _WIDEST_SPREAD * pl.col("low_usd_per_percent")).fill_null(True)
+    is_general = ~pl.col("limit_id").str.contains("_", literal=True)
+    # Dollars that are partly metered, or partly other people's, are no share of this user's limit.
+    mixed = bill.requests.select(pl.col("source").filter(~MAY_USE_LIMIT).unique())
+    usable = calibration(bill).filter(is_tight, is_general).join(mixed, on="source", how="anti")
+    return usable.sort("window_minutes").to_dicts()
 
 
 def length_name(minutes: int) -> str:

@@ -7,10 +7,11 @@ import polars as pl
 from sessionlens import units
 from sessionlens.analysis.advice.habits import Habits
 from sessionlens.analysis.advice.tip import Tip
+from sessionlens.analysis.roles import IS_MAIN
 from sessionlens.analysis.whatif.cache import expires
 from sessionlens.analysis.whatif.ranking import COMPACTION_POINTS
 from sessionlens.analysis.whatif.scenario import Scenario
-from sessionlens.analysis.whatif.tape import IS_MAIN, PREFIX
+from sessionlens.analysis.whatif.tape import PREFIX
 from sessionlens.model import ONE_HOUR
 
 _NEARLY_AS_GOOD = 0.75

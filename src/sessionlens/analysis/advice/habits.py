@@ -10,7 +10,7 @@ import polars as pl
 from sessionlens.analysis.advice.tip import Saving
 from sessionlens.analysis.bill import Bill
 from sessionlens.analysis.context import polling_requests
-from sessionlens.analysis.whatif.replay import IS_ADDED, SAVING, Replayer, costs_of_items
+from sessionlens.analysis.whatif.replay import IS_ADDED, SAVING, Replayer, in_whole
 from sessionlens.analysis.whatif.scenario import Scenario
 from sessionlens.analysis.whatif.tape import tape_of
 from sessionlens.sources import SOURCES
@@ -89,19 +89,14 @@ def habits_of(bill: Bill) -> Iterator[Habits]:
     if bill.requests["cost_usd"].sum() < LEAST_SAVING_USD:
         return
     is_recent = pl.col("session_id").is_in(_recent_sessions(bill).implode())
-    selected = (
-        pl.lit(True) if bill.condition is None else pl.col("request_id").is_in(bill.requests["request_id"].implode())
-    )
-    is_narrower = bill.everything.select((is_recent & ~selected).any()).item()
-    wide = replace(bill, condition=selected | is_recent) if is_narrower else bill
-    item_costs = costs_of_items(wide)
+    is_narrower = bill.marked.select((is_recent & ~pl.col("selected")).any()).item()
+    wide = replace(bill, condition=bill.is_selected | is_recent) if is_narrower else bill
+    sessions = in_whole(wide)
     is_poll = pl.col("request_id").is_in(polling_requests(wide).implode())
-    requests = wide.whole_sessions.with_columns(selected=selected)
-    for source in bill.requests["source"].unique().sort():
-        own = requests.filter(source=source)
-        if own["cost_usd"].filter(own["selected"]).sum() >= LEAST_SAVING_USD:
-            tape = tape_of(own, bill).with_columns(is_recent=is_recent, is_poll=is_poll)
-            yield Habits(source, Replayer(tape, bill.prices, item_costs), bill)
+    spend = bill.requests.group_by("source").agg(pl.col("cost_usd").sum())
+    for source in spend.filter(pl.col("cost_usd") >= LEAST_SAVING_USD)["source"].sort():
+        tape = tape_of(bill.marked, bill, wide.in_whole_sessions & (bill.marked["source"] == source))
+        yield Habits(source, Replayer(tape.with_columns(is_recent=is_recent, is_poll=is_poll), sessions), bill)
 
 
 def _recent_sessions(bill: Bill) -> pl.Series:

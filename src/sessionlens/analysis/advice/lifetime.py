@@ -7,8 +7,8 @@ import polars as pl
 from sessionlens import units
 from sessionlens.analysis.advice.habits import Habits
 from sessionlens.analysis.advice.tip import Tip
+from sessionlens.analysis.roles import IS_MAIN
 from sessionlens.analysis.whatif.scenario import LIFETIMES, Scenario
-from sessionlens.analysis.whatif.tape import IS_MAIN
 from sessionlens.model import FIVE_MINUTES, ONE_HOUR
 
 _LEAST_TURNS_TO_SHORTEN = 20

@@ -9,10 +9,10 @@ from sessionlens import units
 from sessionlens.analysis.advice.habits import Habits
 from sessionlens.analysis.advice.misses import rewrote, saving_without
 from sessionlens.analysis.advice.tip import Tip
+from sessionlens.analysis.roles import IS_MAIN
 from sessionlens.analysis.whatif.models import resolve_model
 from sessionlens.analysis.whatif.replay import SAVING
 from sessionlens.analysis.whatif.scenario import Scenario
-from sessionlens.analysis.whatif.tape import IS_MAIN
 from sessionlens.misses.causes import remedy
 from sessionlens.pricing.models import short_name
 from sessionlens.pricing.rates import TABLE_DATE

@@ -1,50 +1,64 @@
 """Each item's cost: that of putting it in, plus that of carrying it on every selected request that held it."""
 
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
 import polars as pl
 
 from sessionlens.analysis.bill import Bill
+from sessionlens.analysis.context.lineage import Lineage
 from sessionlens.analysis.context.rates import with_token_rates
 from sessionlens.analysis.context.sizing import sized
-from sessionlens.analysis.context.steps import Steps, steps_of
+from sessionlens.analysis.context.steps import Inheritance, steps_of
+
+OF_REQUEST: Final = ("source", "session_id", "thread_id", "agent", "request_id", "time")
+_KEPT: Final = (
+    *OF_REQUEST,
+    *("row", "parent", "selected", "role", "model", "context", "context_tokens", "kept", "compacted"),
+    *("results_cleared", "cause", "lost_tokens", "output_tokens", "web_searches"),
+    *("cost_usd", "output_usd", "miss_usd", "fees_usd"),
+)
 
 
 class Profile(NamedTuple):
-    steps: Steps
     requests: pl.DataFrame
-    """The requests of `steps`, with the parts of their cost."""
+    """Thread by thread, with the parts of their cost."""
     items: pl.DataFrame
-    """In order of their request's `row`. Some were carried by no selected request."""
+    """With their request's `row`, but in order only within a request. Some were carried by no selected request."""
+    inheritance: Inheritance
 
 
 def profile_of(bill: Bill) -> Profile:
     """The bill's profile, which is worked out once and then kept on the bill, as a cached property would be."""
     cached: dict[str, Profile] = vars(bill)
     if __name__ not in cached:
-        steps = steps_of(bill)
-        requests = with_token_rates(steps.requests)
-        items = pl.concat([_costed(sized(requests, steps.items), requests, steps), _unsplit(requests)], how="diagonal")
-        cached[__name__] = Profile(steps, requests, items.sort("row", maintain_order=True))
+        cached[__name__] = _profile(bill)
     return cached[__name__]
 
 
-def _costed(items: pl.DataFrame, requests: pl.DataFrame, steps: Steps) -> pl.DataFrame:
-    fixed = _per_token(requests, "opening_rate", steps, steps.fixed_kept)
-    conversation = _per_token(requests, "adding_rate", steps, steps.conversation_kept)
-    at = items["row"] + items["is_fixed"].cast(pl.UInt32) * requests.height
-    own = pl.concat([conversation, fixed])[at]
-    return items.with_columns(requests_carried=own["requests"], cost_usd=items["tokens"] * own["usd"])
+def _profile(bill: Bill) -> Profile:
+    requests, items, inheritance = steps_of(bill)
+    requests = with_token_rates(requests)
+    parts, unsplit = sized(requests, items), _unsplit(requests)
+    fixed = _per_token(requests, "opening_rate", inheritance.lineage, inheritance.fixed_kept)
+    conversation = _per_token(requests, "adding_rate", inheritance.lineage, inheritance.conversation_kept)
+    per_token = pl.concat([conversation, fixed], rechunk=True)
+
+    def costed(part: pl.DataFrame) -> pl.DataFrame:
+        own = per_token[part["row"] + part["is_fixed"].cast(pl.UInt32) * requests.height]
+        return part.with_columns(requests_carried=own["requests"], cost_usd=part["tokens"] * own["usd"])
+
+    # Joined last, since a table in several pieces is copied whole when it gains a column.
+    return Profile(requests.select(_KEPT), pl.concat([*map(costed, parts), unsplit], how="diagonal"), inheritance)
 
 
-def _per_token(requests: pl.DataFrame, first_rate: str, steps: Steps, kept: list[float]) -> pl.DataFrame:
+def _per_token(requests: pl.DataFrame, first_rate: str, lineage: Lineage, kept: list[float]) -> pl.DataFrame:
     """For a token that each request adds: how many requests hold it, and what they pay. Null if none has a price."""
     selected = requests["selected"].cast(pl.Float64)
     priced = selected * requests["carrying_rate"].is_not_null()
     survives = [float(share > 0) for share in kept]
-    carriers = selected + steps.lineage.ahead(selected, survives)
-    payers = priced + steps.lineage.ahead(priced, survives)
-    carrying = steps.lineage.ahead(selected * requests["carrying_rate"].fill_null(0), kept)
+    carriers = selected + lineage.ahead(selected, survives)
+    payers = priced + lineage.ahead(priced, survives)
+    carrying = lineage.ahead(selected * requests["carrying_rate"].fill_null(0), kept)
     usd = selected * requests[first_rate].fill_null(0) + carrying
     return pl.select(requests=carriers.cast(pl.Int64), usd=pl.when(payers > 0).then(usd))
 

@@ -4,6 +4,8 @@ from typing import Final
 
 import polars as pl
 
+from sessionlens.analysis.rows import sums_by_row
+
 _BYTES_PER_TOKEN = pl.col("bytes_per_token")
 """Used only where the counts cannot tell: at a cold start, a compaction, a shrink or a change of tokenizer."""
 _USUAL_BYTES_PER_TOKEN: Final = 4.0
@@ -13,14 +15,9 @@ _PLAUSIBLE_SURPLUS_TOKENS: Final = 5000
 
 _POOLS: Final = ("prefix", "summary", "thinking", "reply", "input")
 _KIND, _NAME = pl.col("kind"), pl.col("name")
-_IS_THINKING = (_KIND == "reply") & (_NAME == "thinking")
-_IN_POOL: Final = {
-    "prefix": _KIND == "prefix",
-    "summary": _KIND == "summary",
-    "thinking": _IS_THINKING,
-    "reply": (_KIND == "reply") & ~_IS_THINKING,
-    "input": ~_KIND.is_in(["prefix", "summary", "reply"]),
-}
+_POOL_TYPE: Final = pl.Enum(_POOLS)
+_POOL = pl.col("pool")
+_IS_PREFIX = _POOL == "prefix"
 # An item that is logged without its text, as thinking often is, still takes part.
 _SIZE = pl.col("size").clip(1)
 _PREFIX, _SUMMARY, _THINKING, _REPLY, _INPUT = (pl.col(f"{pool}_bytes") for pool in _POOLS)
@@ -41,40 +38,54 @@ OPENING_PREFIX: Final = (
 """What a cold start holds apart from its prompt. If it goes on from a log that was not read, only the logged parts."""
 
 
+def with_pools(items: pl.DataFrame) -> pl.DataFrame:
+    """Add each item's `pool`. A request's tokens are shared among its pools, and within each by size."""
+    prefix, summary, thinking, reply, other = (pl.lit(pool, _POOL_TYPE) for pool in _POOLS)
+    return items.with_columns(
+        pool=pl.when(_KIND == "reply")
+        .then(pl.when(_NAME == "thinking").then(thinking).otherwise(reply))
+        .when(_KIND == "prefix")
+        .then(prefix)
+        .when(_KIND == "summary")
+        .then(summary)
+        .otherwise(other)
+    )
+
+
 def with_item_sizes(requests: pl.DataFrame, items: pl.DataFrame) -> pl.DataFrame:
     """Add the bytes of each request's items, by pool, which parts of the prefix they show, and `bytes_per_token`."""
-    parts = {
-        **{f"{pool}_bytes": _SIZE * is_in for pool, is_in in _IN_POOL.items()},
-        "system_prompts": (_IN_POOL["prefix"] & (_NAME == "system prompt")).cast(pl.Int64),
-        "tool_lists": (_IN_POOL["prefix"] & (_NAME == "tools")).cast(pl.Int64),
+    sizes = {
+        f"{pool}_bytes": sums_by_row(items.lazy().filter(pool == _POOL).select("row", _SIZE), requests.height)
+        for pool in _POOLS
     }
-    sums = items.lazy().select("row", **parts).group_by("row").sum()
-    by_row = requests.lazy().select("row").join(sums, on="row", how="left", maintain_order="left")
+    prefix = items.select("row", "name", "pool").filter(_IS_PREFIX)
+
+    def shows(part: str) -> pl.Expr:
+        return pl.col("row").is_in(prefix.filter(name=part)["row"].implode())
+
     # Tokenizers and languages differ, so each thread's own large additions tell how dense its text is.
     density = _INPUT / (pl.col("growth") - pl.col("output_tokens").gather("parent"))
     is_telling = (_INPUT >= _LEAST_TELLING_BYTES) & density.is_between(1.5, 6)
     return (
-        requests.with_columns(by_row.drop("row").fill_null(0).collect())
+        requests.with_columns(**sizes, shows_system_prompt=shows("system prompt"), shows_tools=shows("tools"))
         .with_columns(bytes_per_token=pl.when(is_telling).then(density))
         .with_columns(_BYTES_PER_TOKEN.median().over("thread_id", "model").fill_null(_USUAL_BYTES_PER_TOKEN))
     )
 
 
-def sized(requests: pl.DataFrame, items: pl.DataFrame) -> pl.DataFrame:
-    """The items with their `tokens`, followed by rows for the tokens that no item explains.
+def sized(requests: pl.DataFrame, items: pl.DataFrame) -> list[pl.DataFrame]:
+    """The items with their `tokens`, and then tables of the tokens that no item explains.
 
     `is_fixed` marks the parts of the fixed prefix.
     """
     pools = _pool_tokens(requests)
     row = pl.col("row")
-    per_byte = pl.coalesce(
-        pl.when(is_in).then(pl.lit(pools[pool] / requests[f"{pool}_bytes"]).gather(row))
-        for pool, is_in in _IN_POOL.items()
-    )
+    per_byte = pl.concat([pools[pool] / requests[f"{pool}_bytes"] for pool in _POOLS], rechunk=True)
     logged = items.with_columns(
-        tokens=_SIZE * per_byte, is_fixed=_IN_POOL["prefix"] & pl.lit(requests["starts_cold"]).gather(row)
+        tokens=_SIZE * pl.lit(per_byte).gather(_POOL.to_physical().cast(pl.UInt32) * requests.height + row),
+        is_fixed=_IS_PREFIX & pl.lit(requests["starts_cold"]).gather(row),
     )
-    return pl.concat([logged, *_remainders(requests.with_columns(pools))], how="diagonal")
+    return [logged.drop("pool"), *_remainders(requests.with_columns(pools))]
 
 
 def _pool_tokens(requests: pl.DataFrame) -> pl.DataFrame:
@@ -94,7 +105,7 @@ def _pool_tokens(requests: pl.DataFrame) -> pl.DataFrame:
 
     opening = added - pl.when(is_cold).then("fixed_tokens").otherwise(0.0)
     by_size = (opening / _CONVERSATION.clip(1)).clip(0, 1 / _BYTES_PER_TOKEN)
-    is_whole_prefix = (pl.col("system_prompts") > 0) & (pl.col("tool_lists") > 0)
+    is_whole_prefix = pl.col("shows_system_prompt") & pl.col("shows_tools")
     logged_prefix = pl.min_horizontal("fixed_tokens", pl.when(~is_whole_prefix).then(_PREFIX / _BYTES_PER_TOKEN))
 
     per_byte, is_exact = pl.col("per_byte"), pl.col("is_exact")
@@ -118,9 +129,9 @@ def _remainders(requests: pl.DataFrame) -> list[pl.DataFrame]:
     is_cold = pl.col("starts_cold")
     unlogged_prefix = pl.when(is_cold).then(pl.col("fixed_tokens") - pl.col("prefix")).otherwise(0.0)
     prefix_name = (
-        pl.when(pl.col("system_prompts") > 0)
+        pl.when("shows_system_prompt")
         .then(pl.lit("tools"))
-        .when(pl.col("tool_lists") > 0)
+        .when("shows_tools")
         .then(pl.lit("system prompt"))
         .otherwise(pl.lit("system prompt and tools"))
     )
@@ -135,9 +146,13 @@ def _remainders(requests: pl.DataFrame) -> list[pl.DataFrame]:
     asks_for_summary = (pl.col("role") == "compaction") & ~is_cold
     kind = pl.when(asks_for_summary).then(pl.lit("summary")).otherwise(pl.lit("unattributed"))
     name = pl.when(asks_for_summary).then(pl.lit("request for a summary")).otherwise(reason)
-    remainders = [
-        requests.select("row", kind=pl.lit("prefix"), name=prefix_name, tokens=unlogged_prefix, is_fixed=True),
-        requests.select("row", kind=kind, name=name, tokens=unexplained, is_fixed=False),
+    amounts = requests.lazy().with_columns(unlogged_prefix=unlogged_prefix, unexplained=unexplained)
+
+    def remainder(tokens: str, **labels: pl.Expr | bool) -> pl.DataFrame:
+        # Anything smaller is an error of rounding.
+        return amounts.filter(pl.col(tokens) > 1e-7).select("row", tokens=tokens, **labels).collect()
+
+    return [
+        remainder("unlogged_prefix", kind=pl.lit("prefix"), name=prefix_name, is_fixed=True),
+        remainder("unexplained", kind=kind, name=name, is_fixed=False),
     ]
-    # Anything smaller is an error of rounding.
-    return [rows.filter(pl.col("tokens") > 1e-7) for rows in remainders]

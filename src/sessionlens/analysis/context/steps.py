@@ -6,7 +6,9 @@ import polars as pl
 
 from sessionlens.analysis.bill import Bill
 from sessionlens.analysis.context.lineage import Lineage
-from sessionlens.analysis.context.sizing import ESTIMATED_ADDITIONS, OPENING_PREFIX, with_item_sizes
+from sessionlens.analysis.context.sizing import ESTIMATED_ADDITIONS, OPENING_PREFIX, with_item_sizes, with_pools
+from sessionlens.analysis.roles import IS_CONVERSATION
+from sessionlens.analysis.rows import rows_of
 
 _COLUMNS: Final = (
     *("source", "session_id", "thread_id", "agent", "request_id", "previous_id", "forked_from", "role", "time"),
@@ -18,13 +20,9 @@ _WIDEST_TOKENIZER_GAP: Final = 1.35
 """The most tokens that one tokenizer makes of a text, for each token of another."""
 
 
-class Steps(NamedTuple):
-    """The requests, thread by thread, and the items that each added."""
+class Inheritance(NamedTuple):
+    """What each request keeps of its predecessor's context."""
 
-    requests: pl.DataFrame
-    """With `row`, `parent`, `context`, `fixed_tokens`, `added_tokens`, `starts_cold`, `compacted` and `kept`."""
-    items: pl.DataFrame
-    """With the `row` of their request."""
     lineage: Lineage
     fixed_kept: list[float]
     """By run, the share of the predecessor's fixed prefix that is still there."""
@@ -32,11 +30,22 @@ class Steps(NamedTuple):
     """The same for everything else."""
 
 
+class Steps(NamedTuple):
+    """The requests, thread by thread, and the items that each added."""
+
+    requests: pl.DataFrame
+    """With `row`, `parent`, `context`, `fixed_tokens`, `added_tokens`, `starts_cold`, `compacted` and `kept`."""
+    items: pl.DataFrame
+    """With the `row` of their request."""
+    inheritance: Inheritance
+
+
 def steps_of(bill: Bill) -> Steps:
     requests = _linked(_with_ancestors(bill))
-    items = bill.items.join(requests.lazy().select("request_id", "row"), on="request_id", maintain_order="left")
-    found = items.drop("request_id", "source", "file_id").collect()
-    requests = _with_changes(with_item_sizes(requests, found), bill)
+    items = bill.items.collect()
+    items = items.with_columns(rows_of(items["request_id"], requests["request_id"]))
+    items = with_pools(items.drop("request_id", "source", "file_id").drop_nulls("row"))
+    requests = _with_changes(with_item_sizes(requests, items), bill)
     breaks = requests.select(pl.col("compacted") | (pl.col("growth") < 0) | (pl.col("tokenizer_ratio") != 1))
     lineage = Lineage(requests["parent"], breaks.to_series())
     fixed, fixed_kept, conversation_kept = _inheritance(requests, lineage)
@@ -50,12 +59,12 @@ def steps_of(bill: Bill) -> Steps:
     ).with_columns(
         added_tokens=pl.when("starts_cold").then("context").otherwise((pl.col("context") - inherited).clip(0))
     )
-    return Steps(requests, found, lineage, fixed_kept, conversation_kept)
+    return Steps(requests, items, Inheritance(lineage, fixed_kept, conversation_kept))
 
 
 def _with_ancestors(bill: Bill) -> pl.DataFrame:
     """The sessions that the selection touches and those that they were forked from, with a `selected` column."""
-    requests = bill.whole_sessions.select(*_COLUMNS, "selected")
+    requests = bill.marked.select(*_COLUMNS, "selected").filter(bill.in_whole_sessions)
     everything, newest = bill.everything.select(_COLUMNS), requests
     while newest.height and requests.height < everything.height:
         wanted = newest.join(requests, left_on="previous_id", right_on="request_id", how="anti")["previous_id"]
@@ -67,13 +76,12 @@ def _with_ancestors(bill: Bill) -> pl.DataFrame:
 
 def _linked(requests: pl.DataFrame) -> pl.DataFrame:
     """Thread by thread, so that most rows follow their `parent`. A row of many calls has no context, and no links."""
-    is_aside = (pl.col("role") != "conversation") & pl.col("previous_id").is_null()
+    is_aside = ~IS_CONVERSATION & pl.col("previous_id").is_null()
     rows = requests.sort("thread_id", is_aside, maintain_order=True)
     rows = rows.with_row_index("row").with_columns(context=pl.col("context_tokens").fill_null(0).cast(pl.Float64))
     has_context = pl.col("context") > 0
-    parents = rows.filter(has_context).select(previous_id="request_id", parent="row")
-    links = rows.select(pl.when(has_context).then("previous_id"))
-    parent = links.join(parents, on="previous_id", how="left", maintain_order="left")["parent"]
+    previous, own = rows.select(pl.when(has_context).then(pl.col("previous_id", "request_id")))
+    parent = rows_of(previous, own).alias("parent")
     return rows.with_columns(parent, growth=rows["context"] - rows["context"].gather(parent))
 
 

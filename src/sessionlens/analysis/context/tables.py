@@ -1,27 +1,32 @@
 """The profile as tables: by item, by kind and name, by tool call and by request."""
 
+from collections.abc import Collection
 from typing import Final
 
 import polars as pl
 
 from sessionlens.analysis.bill import Bill
 from sessionlens.analysis.context.labels import KIND_LABELS
-from sessionlens.analysis.context.profile import Profile, profile_of
+from sessionlens.analysis.context.profile import OF_REQUEST, Profile, profile_of
+from sessionlens.analysis.rows import rows_of
 from sessionlens.analysis.usage import known_sum, share
 
-OF_REQUEST: Final = ("source", "session_id", "thread_id", "agent", "request_id", "time")
 NAMES: Final = ("kind", "name", "server", "file", "program")
 WHOLE_TOKENS: Final = pl.col("tokens").round().cast(pl.Int64)
 IS_CARRIED: Final = pl.col("requests_carried") > 0
+_OWN: Final = (*NAMES, "lines", WHOLE_TOKENS, "requests_carried", "cost_usd")
 
 
-def item_costs(bill: Bill) -> pl.DataFrame:
-    """One row for each item that a selected request held, under the request that added it, thread by thread.
+def item_costs(bill: Bill, request_ids: pl.Series, kinds: Collection[str]) -> pl.DataFrame:
+    """The items of some kinds that these requests added and a selected request held, thread by thread.
 
-    With the output, fees and misses, which `context_rows` adds, their costs come to the bill.
+    `row` is the place of an item's request among the ids.
     """
     profile = profile_of(bill)
-    return _described(profile, profile.items.filter(IS_CARRIED))
+    rows = rows_of(profile.requests["request_id"], request_ids)
+    is_wanted = IS_CARRIED & pl.col("kind").is_in(kinds) & pl.lit(rows.is_not_null()).gather("row")
+    items = profile.items.select("row", *_OWN).filter(is_wanted).sort("row", maintain_order=True)
+    return items.with_columns(rows.gather(items["row"]))
 
 
 def costliest_items(bill: Bill, count: int) -> pl.DataFrame:
@@ -36,7 +41,7 @@ def tool_calls(bill: Bill) -> pl.DataFrame:
     """One row for each tool result that a selected request sent for the first time, in order of time."""
     profile = profile_of(bill)
     is_selected = pl.lit(profile.requests["selected"]).gather("row")
-    results = profile.items.filter(pl.col("kind") == "tool_result", is_selected)
+    results = profile.items.filter(pl.col("kind") == "tool_result", is_selected).sort("row", maintain_order=True)
     calls = _described(profile, results).with_columns(result_bytes=results["size"], polls=results["polls"])
     return calls.drop("kind", "lines").rename({"name": "tool"}).sort("time", maintain_order=True)
 
@@ -67,14 +72,15 @@ def context_rows(bill: Bill) -> pl.DataFrame:
 def makeup(bill: Bill) -> pl.DataFrame:
     """One row for each selected request, with a column for each kind of item: how many of its tokens are that."""
     profile = profile_of(bill)
-    steps, requests = profile.steps, profile.requests
-    items = profile.items.filter(pl.lit(requests["context"]).gather("row") > 0, pl.col("tokens") > 0)
+    requests, inheritance = profile.requests, profile.inheritance
+    items = profile.items.select("kind", "is_fixed", "row", "tokens")
+    items = items.filter(pl.lit(requests["context"]).gather("row") > 0, pl.col("tokens") > 0)
     added = items.group_by("kind", "is_fixed", "row").agg(pl.col("tokens").sum()).sort("row")
     nothing = pl.zeros(requests.height, eager=True)
     held: dict[str, pl.Series] = {}
     for (kind, is_fixed), rows in added.partition_by("kind", "is_fixed", as_dict=True).items():
-        kept = steps.fixed_kept if is_fixed else steps.conversation_kept
-        tokens = steps.lineage.held(nothing.clone().scatter(rows["row"], rows["tokens"]), kept)
+        kept = inheritance.fixed_kept if is_fixed else inheritance.conversation_kept
+        tokens = inheritance.lineage.held(nothing.clone().scatter(rows["row"], rows["tokens"]), kept)
         held[kind] = held.get(kind, nothing) + tokens
     kinds = [held[kind].alias(kind) for kind in KIND_LABELS if kind in held]
     table = requests.select(*OF_REQUEST, "role", "compacted", "context_tokens", *kinds)
@@ -82,8 +88,7 @@ def makeup(bill: Bill) -> pl.DataFrame:
 
 
 def _described(profile: Profile, items: pl.DataFrame) -> pl.DataFrame:
-    own = items.select(*NAMES, "lines", WHOLE_TOKENS, "requests_carried", "cost_usd")
-    return profile.requests.select(OF_REQUEST)[items["row"]].hstack(own)
+    return profile.requests.select(OF_REQUEST)[items["row"]].hstack(items.select(_OWN))
 
 
 def _paid_once(requests: pl.DataFrame) -> list[pl.LazyFrame]:

@@ -31,16 +31,17 @@ def wasted_work(bill: Bill) -> pl.DataFrame:
 
 def polling_requests(bill: Bill) -> pl.Series:
     """The ids of the selected requests whose reply did nothing but wait, or ask whether something had finished."""
-    answered = _answers_to_polls(bill.items, "request_id").join(bill.everything.lazy(), on="request_id")
-    ids = bill.requests["request_id"]
-    return ids.filter(ids.is_in(answered.select("previous_id").collect().to_series().implode()))
+    answers = _answers_to_polls(bill.items, "request_id").collect()["request_id"]
+    request_id = pl.col("request_id")
+    askers = pl.col("previous_id").filter(request_id.is_in(answers.implode()))
+    return bill.marked.select(request_id.filter("selected", request_id.is_in(askers.implode()))).to_series()
 
 
 def _answers_to_polls(items: pl.LazyFrame, request: str) -> pl.LazyFrame:
     """The requests whose new tool results all answer polls, each with the name of one of them."""
-    results = items.filter(_IS_RESULT).select(request, "polls", _CALL_NAME)
-    polls = results.filter("polls").group_by(request).agg(pl.col("name").min())
-    return polls.join(results.filter(~pl.col("polls")), on=request, how="anti")
+    polls = items.filter(_IS_RESULT, "polls").group_by(request).agg(_CALL_NAME.min()).collect()
+    others = items.filter(_IS_RESULT, ~pl.col("polls"), pl.col(request).is_in(polls[request].implode()))
+    return polls.lazy().join(others, on=request, how="anti")
 
 
 def _polls(profile: Profile) -> pl.LazyFrame:
@@ -61,6 +62,7 @@ def _repeats(profile: Profile) -> pl.LazyFrame:
     return (
         profile.items.lazy()
         .filter(_IS_RESULT, ~pl.col("polls"), pl.col("call_digest").is_not_null())
+        .sort("row", maintain_order=True)
         .join(stretches, on="row", maintain_order="left")
         .filter(~pl.struct("stretch", "result_digest", asked).is_first_distinct() & IS_CARRIED)
         .select(

@@ -15,7 +15,7 @@ from sessionlens.analysis.blocks import with_blocks
 from sessionlens.analysis.context import polling_requests
 from sessionlens.analysis.limits.steps import LOGGED_AT
 from sessionlens.analysis.limits.survey import survey
-from sessionlens.analysis.limits.tables import Window, is_selected, windows
+from sessionlens.analysis.limits.tables import Window, windows
 from sessionlens.analysis.noise import trimmed
 from sessionlens.analysis.usage import known_sum, share
 from sessionlens.errors import UsageError
@@ -57,7 +57,7 @@ class Breakdown:
     @cached_property
     def requests(self) -> pl.DataFrame:
         """The requests up to the last reading or to 100%, with local times, `selected` and `share_of_usage`."""
-        rows = self._members().with_columns(selected=is_selected(self.bill))
+        rows = self._members().with_columns(selected=self.bill.is_selected)
         rows = rows.with_columns(pl.col("time").dt.convert_time_zone(self.bill.timezone))
         if self.window:
             rows = rows.filter((self.window["full_at"] or self.window["last_reading_at"]) >= LOGGED_AT)
@@ -109,7 +109,7 @@ class Breakdown:
         if self.window:
             return everything[survey(self.bill).members.filter(window_id=self.window["window_id"])["row"]]
         blocks = with_blocks(everything, self.bill)
-        latest = blocks.filter(is_selected(self.bill)).tail(1)
+        latest = blocks.filter(self.bill.is_selected).tail(1)
         return blocks.join(latest, on=["source", "block"], how="semi", maintain_order="left")
 
 

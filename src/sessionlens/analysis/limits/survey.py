@@ -19,9 +19,10 @@ class Survey:
         self._logged = readings.collect()
         self._requests = requests
 
-    @property
-    def has_readings(self) -> bool:
-        return not self._logged.is_empty()
+    def has_percentages(self, source: str | None) -> bool:
+        return bool(
+            self._logged.select(pl.col("used_percent").filter(pl.col("source").eq_missing(source)).count()).item()
+        )
 
     @property
     def undated_readings(self) -> int:
@@ -48,8 +49,8 @@ class Survey:
     @cached_property
     def lone_sources(self) -> list[str]:
         """Sources of which one session was read. Use by any session beside it cannot be told from its own."""
-        sessions = self._requests.filter(MAY_USE_LIMIT).group_by("source").agg(pl.col("session_id").n_unique())
-        return sessions.filter(pl.col("session_id") == 1)["source"].to_list()
+        sessions = self._requests.lazy().filter(MAY_USE_LIMIT).group_by("source").agg(pl.col("session_id").n_unique())
+        return sessions.filter(pl.col("session_id") == 1).collect()["source"].to_list()
 
 
 _surveys: dict[int, Survey] = {}

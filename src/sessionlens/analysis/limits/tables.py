@@ -21,18 +21,13 @@ Window = dict[str, Any]
 """A row of `windows`."""
 
 
-def is_selected(bill: Bill) -> pl.Expr:
-    """Whether a row of `bill.everything` is in the selection."""
-    return pl.lit(True) if bill.condition is None else bill.condition.fill_null(False)
-
-
 def windows(bill: Bill) -> pl.DataFrame:
     """The windows that the selection touches, the oldest first, with local times. `window` counts back from 1.
 
     Each row describes its whole window, whatever the selection.
     """
     found = survey(bill)
-    facts = bill.everything.select("opens_turn", "start", selected=is_selected(bill)).with_row_index("row")
+    facts = bill.marked.select("opens_turn", "start", "selected").with_row_index("row")
     used = (
         found.members.join(facts, on="row")
         .group_by("window_id")
@@ -49,7 +44,7 @@ def windows(bill: Bill) -> pl.DataFrame:
         pl.col("unexplained_percent").sum(), pl.col("usd_per_percent").first()
     )
     read_here = found.readings.filter(bill.period.condition(bill.timezone)).join(
-        bill.requests, on="session_id", how="semi"
+        bill.requests.select("session_id"), on="session_id", how="semi"
     )
     # A running turn may finish at 100%. A new prompt that is answered shows that credits took over.
     went_on = (pl.col("last_prompt_at") > pl.col("full_at")).fill_null(False)
@@ -84,7 +79,7 @@ def calibration(bill: Bill) -> pl.DataFrame:
     With `is_floor`, only one session was read, so a point may be worth more.
     """
     found = survey(bill)
-    ends = bill.requests.filter(MAY_USE_LIMIT).group_by("source").agg(end=pl.col("time").max())
+    ends = bill.requests.lazy().filter(MAY_USE_LIMIT).group_by("source").agg(end=pl.col("time").max()).collect()
     recent = found.steps.join(ends, on="source", maintain_order="left").filter(
         (pl.col("time") - pl.col("end")).abs() <= SHELF_LIFE
     )

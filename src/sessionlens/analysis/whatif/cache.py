@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import polars as pl
 
+from sessionlens.analysis.roles import IS_CONVERSATION, IS_MAIN
 from sessionlens.analysis.whatif.scenario import Scenario
-from sessionlens.analysis.whatif.tape import IS_CONVERSATION, IS_MAIN
 from sessionlens.model import ONE_HOUR
 
 SOMETHING_CHANGED = pl.col("was_rebuilt") | pl.col("prefix_changed") | pl.col("switches_model")

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
+from sessionlens.analysis.rows import sums_by_row
 from sessionlens.analysis.whatif.tape import PREFIX, without
 
 _IS_PREFIX = pl.col("kind") == "prefix"
@@ -52,12 +53,10 @@ def _without_prefix(tape: pl.DataFrame, tokens: pl.Expr) -> pl.DataFrame:
 
 def _carried(spans: pl.DataFrame, tape: pl.DataFrame) -> pl.Series:
     """By row, the tokens of the spans that cover it: a running sum of their starts and ends."""
-    nothing = pl.zeros(tape.height + 1, pl.Float64, eager=True)
-    edges = pl.DataFrame(
+    edges = pl.LazyFrame(
         {
             "row": pl.concat([spans["row"], spans["next_turn_row"], spans["end_row"]]),
             "change": pl.concat([spans["now"], spans["later"], -spans["now"] - spans["later"]]).cast(pl.Float64),
         }
     )
-    changes = edges.group_by("row").sum()
-    return nothing.scatter(changes["row"], changes["change"]).cum_sum().head(-1).round(6) * tape["scale"]
+    return sums_by_row(edges, tape.height + 1).cum_sum().head(-1).round(6) * tape["scale"]

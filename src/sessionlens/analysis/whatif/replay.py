@@ -1,8 +1,7 @@
 """Runs scenarios over one set of requests."""
 
-from collections.abc import Callable
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import NamedTuple
 
 import polars as pl
@@ -15,11 +14,11 @@ from sessionlens.analysis.whatif.resets import ADDED_ROLE, Rebuild, measure_rebu
 from sessionlens.analysis.whatif.scenario import Scenario
 from sessionlens.analysis.whatif.tape import with_counts
 from sessionlens.pricing.columns import RATE_COLUMNS, with_costs, with_rates
-from sessionlens.pricing.rates import PriceList
 
 SAVING = pl.col("actual_usd") - pl.col("replayed_usd")
 IS_ADDED = pl.col("role") == ADDED_ROLE
 IS_CHANGED = (SAVING.abs() > 1e-9) & ~IS_ADDED
+_CUTTABLE_KINDS = ("prefix", "prompt", "tool_result")
 _RATED_BY = ("model", "tier", "provider", "us_only", "start", "context_tokens")
 
 
@@ -33,18 +32,18 @@ class Outcome(NamedTuple):
     unpriced_requests: int
 
 
-def costs_of_items(bill: Bill) -> Callable[[], pl.DataFrame]:
-    """The items of the whole sessions that a selection touches, which are profiled only if asked for."""
-    if bill.whole_sessions.height > bill.requests.height:
-        bill = replace(bill, condition=pl.col("session_id").is_in(bill.requests["session_id"].unique().implode()))
-    return partial(item_costs, bill)
+def in_whole(bill: Bill) -> Bill:
+    """The whole sessions that a selection touches. Where those are the selection, it is returned with its profile."""
+    is_whole = bill.in_whole_sessions.sum() == bill.marked["selected"].sum()
+    return bill if is_whole else replace(bill, condition=pl.lit(bill.in_whole_sessions))
 
 
 class Replayer:
     """Holds a tape, and what is measured on it once for all scenarios."""
 
-    def __init__(self, tape: pl.DataFrame, prices: PriceList, item_costs: Callable[[], pl.DataFrame]) -> None:
-        self.tape, self.prices, self._item_costs = tape, prices, item_costs
+    def __init__(self, tape: pl.DataFrame, sessions: Bill) -> None:
+        """`sessions` holds at least the tape's requests. It is profiled only if items are asked for."""
+        self.tape, self.prices, self._sessions = tape, sessions.prices, sessions
 
     @cached_property
     def rebuild(self) -> Rebuild:
@@ -52,21 +51,21 @@ class Replayer:
 
     @cached_property
     def items(self) -> pl.DataFrame:
-        """The items in the tape's contexts, each carried from `row` up to `end_row`."""
+        """The items that a change could leave out of the tape's contexts, each carried from `row` up to `end_row`."""
         row = pl.col("row")
 
         def next_row(starts: pl.Expr) -> pl.Expr:
             return pl.when(starts).then(row).shift(-1).backward_fill().fill_null(pl.len())
 
         places = self.tape.select(
-            *("request_id", "row", "selected", "project"),
+            *("selected", "project", "session_id", "thread_id", "agent"),
             run_end=next_row(pl.col("opens_run")),
             turn_end=next_row(pl.col("opens_run") | pl.col("opens_turn")),
         )
         end = pl.min_horizontal(row + pl.col("requests_carried"), "run_end").cast(pl.UInt32)
+        items = item_costs(self._sessions, self.tape["request_id"], _CUTTABLE_KINDS)
         return (
-            self._item_costs()
-            .join(places, on="request_id", maintain_order="left")
+            items.hstack(places[items["row"]])
             .with_columns(end_row=end, next_turn_row=pl.min_horizontal("turn_end", end).cast(pl.UInt32))
             .with_row_index("item")
         )

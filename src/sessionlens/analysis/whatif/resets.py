@@ -6,13 +6,15 @@ from typing import NamedTuple
 import polars as pl
 
 from sessionlens import units
+from sessionlens.analysis.roles import IS_MAIN
 from sessionlens.analysis.whatif.scenario import LEAST_GAIN_TOKENS, Scenario
-from sessionlens.analysis.whatif.tape import IS_MAIN, PREFIX, without
+from sessionlens.analysis.whatif.tape import PREFIX, without
 
 ADDED_ROLE = "added summary"
 _REREADING_REQUESTS = 10
 _IS_FRESH = pl.col("opens_run") | pl.col("compacted")
 _GROWTH = pl.when(~_IS_FRESH).then(pl.col("context").diff().clip(0))
+_FOLLOWS_PAUSE = pl.col("clears") | pl.col("pauses")
 _RESET_SCHEMA = {"row": pl.UInt32, "dropped": pl.Float64, "summarised": pl.Float64, "is_warm": pl.Boolean}
 
 
@@ -69,19 +71,17 @@ def measure_rebuild(tape: pl.DataFrame) -> Rebuild:
 def with_resets(tape: pl.DataFrame, scenario: Scenario, rebuild: Rebuild) -> pl.DataFrame:
     """Shrink the contexts, and add a row for each summary call."""
     pause = pl.when(IS_MAIN & pl.col("opens_turn")).then("idle_seconds")
+    limit = scenario.compact_at or float("inf")
     steps = tape.select(
         "row",
-        "run",
         "context",
         prefix=PREFIX,
         growth=_GROWTH.fill_null(0),
-        is_fresh=_IS_FRESH,
+        stretch=_IS_FRESH.cum_sum(),
         clears=(pause > pl.lit(scenario.clear_after, pl.Int64)).fill_null(False),
         pauses=(pause > pl.lit(scenario.compact_before, pl.Int64)).fill_null(False),
-    )
-    limit = scenario.compact_at or float("inf")
-    may_reset = pl.col("clears") | pl.col("pauses") | (pl.col("context") > limit)
-    steps = steps.filter(may_reset.cum_max().over("run")).drop("run")
+        is_fresh=_IS_FRESH,
+    ).filter(_FOLLOWS_PAUSE | (pl.col("context") > limit), ~pl.col("is_fresh"))
     resets = pl.DataFrame(list(_resets(steps, limit, rebuild)), _RESET_SCHEMA, orient="row")
     if resets.is_empty():
         return tape
@@ -102,14 +102,17 @@ def with_resets(tape: pl.DataFrame, scenario: Scenario, rebuild: Rebuild) -> pl.
 
 def _resets(steps: pl.DataFrame, limit: float, rebuild: Rebuild) -> Iterator[tuple[int, float, float | None, bool]]:
     """Rows of `_RESET_SCHEMA`. Each reset depends on the one before it, so this cannot be done in columns."""
-    dropped, last_row = 0.0, -1
-    for row, context, prefix, growth, is_fresh, clears, pauses in steps.iter_rows():
-        if is_fresh or row != last_row + 1:
-            dropped = 0.0
-        last_row = row
+    dropped, last_stretch = 0.0, None
+    # Most rows are passed over, so the rest of a row is fetched only when it is needed.
+    details = steps.select("row", "prefix", "growth", "clears", "pauses")
+    cues = zip(*steps.select("stretch", "context", _FOLLOWS_PAUSE), strict=True)
+    for at, (stretch, context, follows_pause) in enumerate(cues):
+        if stretch != last_stretch:
+            dropped, last_stretch = 0.0, stretch
         replayed = context - dropped
-        if is_fresh or not (clears or pauses or replayed > limit):
+        if not (follows_pause or replayed > limit):
             continue
+        row, prefix, growth, clears, pauses = details.row(at)
         cleared = prefix + rebuild.reread_tokens
         compacted = cleared + rebuild.kept_tokens
         if clears and replayed > cleared + growth:

@@ -6,7 +6,8 @@ A replay changes two numbers of each request, `context` and `read`, and the coun
 import polars as pl
 
 from sessionlens.analysis.bill import Bill
-from sessionlens.model import MAIN_AGENT, ONE_HOUR, TOKEN_COLUMNS
+from sessionlens.analysis.roles import IS_CONVERSATION
+from sessionlens.model import ONE_HOUR, TOKEN_COLUMNS
 from sessionlens.pricing.columns import COST_PARTS, RATE_COLUMNS
 from sessionlens.reconcile.links import WRITE_LIFETIME
 
@@ -21,20 +22,21 @@ _KEPT = (
 _PREFIX_EVENTS = ("mcp", "logged_mcp", "logged_tools", "logged_system", "logged_history", "api_label")
 _LEAST_PREFIX_TOKENS = 2000
 """A smaller request, such as a warm-up, was sent without the prefix."""
+_IN_SEQUENCE = IS_CONVERSATION & pl.col("context_tokens").is_not_null()
 
-IS_CONVERSATION = pl.col("role") == "conversation"
-IS_MAIN = pl.col("agent") == MAIN_AGENT
 PREFIX = pl.col("context").gather("prefix_row")
 """A thread's fixed prefix, taken to be its smallest context."""
 
 
-def tape_of(requests: pl.DataFrame, bill: Bill) -> pl.DataFrame:
-    """Whole sessions with a `selected` column, each thread's conversation in one run of rows."""
+def tape_of(requests: pl.DataFrame, bill: Bill, rows: pl.Series | bool = True) -> pl.DataFrame:
+    """Whole sessions with a `selected` column, each thread's conversation in one run of rows.
+
+    `rows` says which of the requests to take, which spares the caller a copy of all their columns.
+    """
     row = pl.col("row")
     written = pl.col("cache_write_tokens")
     prompt = pl.col("input_tokens") + pl.col("cache_read_tokens") + written
     listed = pl.sum_horizontal(COST_PARTS, ignore_nulls=False)
-    has_conversation = IS_CONVERSATION & pl.col("context_tokens").is_not_null()
 
     def follows(events: pl.Series) -> pl.Expr:
         return pl.col("request_id").is_in(bill.events["request_id"].filter(events).implode())
@@ -43,7 +45,7 @@ def tape_of(requests: pl.DataFrame, bill: Bill) -> pl.DataFrame:
         return (pl.col(column) != pl.col(f"previous_{column}")).fill_null(False)
 
     kind, detail = bill.events["kind"], bill.events["detail"]
-    columns = requests.with_row_index("row").select(
+    columns = requests.select(
         *_KEPT,
         actual_usd="cost_usd",
         # What a vendor charged moves in proportion to the list price.
@@ -63,10 +65,9 @@ def tape_of(requests: pl.DataFrame, bill: Bill) -> pl.DataFrame:
         | pl.any_horizontal(map(differs, ("version", "effort", "tier"))),
         prefix_changed=follows(kind.is_in(_PREFIX_EVENTS)),
         switches_model=differs("model"),
-        in_sequence=has_conversation,
-        # Any other row is a run of its own.
-        run=pl.when(has_conversation).then(row.first().over("thread_id")).otherwise(row + pl.len()),
+        in_sequence=_IN_SEQUENCE,
     )
+    order = _in_runs(requests, rows)
     prices, models = bill.prices, requests["model"].drop_nulls().unique()
     on_request = [model for model in models if prices.traits(model).caches_on_request]
     tiers = {price.model: price.prompt_tokens_above for price in prices.prices if price.prompt_tokens_above}
@@ -75,7 +76,8 @@ def tape_of(requests: pl.DataFrame, bill: Bill) -> pl.DataFrame:
     full_context = pl.when(pl.col("context") >= _LEAST_PREFIX_TOKENS).then("context").otherwise(float("inf"))
     caches_on_request = pl.col("model").is_in(on_request).fill_null(False)
     return (
-        columns.sort("run", maintain_order=True)
+        columns[order["row"]]
+        .with_columns(order["run"])
         .with_row_index("row")
         .with_columns(
             opens_run=pl.col("run").ne_missing(pl.col("run").shift()),
@@ -87,6 +89,14 @@ def tape_of(requests: pl.DataFrame, bill: Bill) -> pl.DataFrame:
         )
         .rechunk()
     )
+
+
+def _in_runs(requests: pl.DataFrame, rows: pl.Series | bool) -> pl.DataFrame:
+    """The `row` and `run` of the requests, in the tape's order. One outside a conversation is a run of its own."""
+    row = pl.col("row")
+    taken = requests.select("thread_id", in_sequence=_IN_SEQUENCE).with_row_index("row").filter(rows)
+    run = pl.when("in_sequence").then(row.first().over("thread_id")).otherwise(row + requests.height)
+    return taken.select("row", run=run).sort("run", "row")
 
 
 def without(tape: pl.DataFrame, dropped: pl.Expr, dropped_reads: pl.Expr) -> pl.DataFrame:
