@@ -1,5 +1,6 @@
 """Runs commands in turns under a chosen home folder, and measures their time and memory."""
 
+import math
 import os
 import statistics
 import subprocess
@@ -30,18 +31,27 @@ class Command:
         done = subprocess.run(self.arguments, env=self.environment, input=self.stdin, capture_output=True, check=True)
         return time.perf_counter() - began, done.stdout
 
-    def peak_megabytes(self) -> float:
-        """The most resident memory that the command and its children held together. Sampling slows it: time apart."""
+    def peak_megabytes(self, most_megabytes: float = math.inf, most_seconds: float = math.inf) -> float:
+        """The most resident memory that the command and its children held together. Sampling slows it: time apart.
+
+        Raises `RuntimeError` if it fails, and kills it first if it passes either cap.
+        """
         self.prepare()
         process = psutil.Popen(
             self.arguments, env=self.environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
         )
-        peak = 0
+        began, peak = time.perf_counter(), 0.0
         while process.poll() is None:
             with suppress(psutil.Error):
-                peak = max(peak, sum(each.memory_info().rss for each in (process, *process.children(recursive=True))))
+                family = (process, *process.children(recursive=True))
+                peak = max(peak, sum(each.memory_info().rss for each in family) / 1e6)
+                if peak > most_megabytes or time.perf_counter() - began > most_seconds:
+                    process.kill()
             time.sleep(0.005)
-        return peak / 1e6
+        if process.returncode:
+            seconds = time.perf_counter() - began
+            raise RuntimeError(f"ended with code {process.returncode} after {seconds:.0f} s, at {peak:.0f} MB")
+        return peak
 
 
 def environment(home: Path, data: Path) -> dict[str, str]:

@@ -2,7 +2,8 @@
 
     python -m benchmarks.stress FOLDER [CASE...]
 
-FOLDER needs 6 GB of room. Each case checks the number of requests, and is deleted afterwards.
+FOLDER needs 6 GB of room. Each case checks the number of requests, and is deleted afterwards. A run that passes the cap
+on memory or time is killed, and fails.
 """
 
 import argparse
@@ -84,6 +85,8 @@ def main() -> int:
     parser.add_argument("folder", type=Path)
     parser.add_argument("cases", nargs="*", help=", ".join(CASES))
     parser.add_argument("--keep", action="store_true", help="keep the logs, and reuse those that were kept")
+    parser.add_argument("--megabytes", type=float, default=3000, help="the cap on all processes together")
+    parser.add_argument("--seconds", type=float, default=60, help="the cap on each run")
     options = parser.parse_args()
     all_right = True
     for name in options.cases or CASES:
@@ -91,19 +94,23 @@ def main() -> int:
         if not (home / "expected").exists():
             count = CASES[name](home)
             (home / "expected").write_text(str(count))
-        all_right &= run(name, home, int((home / "expected").read_text()))
+        try:
+            all_right &= run(name, home, int((home / "expected").read_text()), options)
+        except RuntimeError as error:
+            print(f"{name:28} {error}", flush=True)
+            all_right = False
         if not options.keep:
             shutil.rmtree(home)
     return 0 if all_right else 1
 
 
-def run(name: str, home: Path, expected: int) -> bool:
+def run(name: str, home: Path, expected: int, caps: argparse.Namespace) -> bool:
     env = environment(home, home / "data")
     figures = []
     for arguments in (["usage", "--by", "source", "--json"], ["report"]):
         shutil.rmtree(home / "data", ignore_errors=True)
         began = time.perf_counter()
-        megabytes = Command([*SESSIONLENS, *arguments], env).peak_megabytes()
+        megabytes = Command([*SESSIONLENS, *arguments], env).peak_megabytes(caps.megabytes, caps.seconds)
         figures.append(f"{arguments[0]} {time.perf_counter() - began:5.1f} s {megabytes:5.0f} MB")
     _, output = Command([*SESSIONLENS, "usage", "--by", "source", "--json"], env).run()
     counted = sum(row["requests"] for row in json.loads(output))

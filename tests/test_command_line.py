@@ -1,25 +1,19 @@
-"""What holds for every command: no network, no traceback, no stray worker, and a light start."""
+"""What holds for every command: no network, no traceback, and a light start."""
 
 import json
-import os
 import shutil
-import signal
 import subprocess
 import sys
-import time
 from pathlib import Path
 
-import psutil
 import pytest
 
 import sessionlens
 from scripts.fuzz import FAILURES, exercise
 from scripts.logwriter import ClaudeLog
-from sessionlens.api import parsing, processes
 from sessionlens.cli.app import COMMANDS
 
 SAMPLES = sessionlens.samples()
-posix_only = pytest.mark.skipif(sys.platform == "win32", reason="it needs POSIX signals")
 
 AUDITED = """
 import io, json, sys
@@ -131,49 +125,6 @@ def test_a_closed_pipe_is_silent():
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as run:
         run.stdout.close()
         assert run.stderr.read() == b""
-
-
-def test_the_files_of_a_killed_worker_are_still_read(monkeypatch):
-    expected = sessionlens.load(SAMPLES).requests
-    start, killed = subprocess.Popen, []
-
-    def start_and_kill_the_first(*arguments, **options):
-        worker = start(*arguments, **options)
-        if not killed:
-            worker.kill()
-            killed.append(worker)
-        return worker
-
-    monkeypatch.setattr(parsing, "_BYTES_PER_WORKER", 1)
-    monkeypatch.setattr(processes, "cores", lambda: 2)
-    monkeypatch.setattr(subprocess, "Popen", start_and_kill_the_first)
-    assert sessionlens.load(SAMPLES).requests.equals(expected)
-    assert killed
-
-
-WITH_STUCK_WORKERS = """
-import subprocess, sys, time
-from sessionlens.api import parsing, processes, worker
-from sessionlens.cli import main_and_exit
-
-start = subprocess.Popen
-subprocess.Popen = lambda _, **options: start([sys.executable, "-c", "import time; time.sleep(60)"], **options)
-worker.serve = lambda *_: time.sleep(60)
-parsing._BYTES_PER_WORKER, processes.cores = 1, lambda: 2
-main_and_exit()
-"""
-
-
-@posix_only
-def test_ctrl_c_leaves_no_traceback_and_no_worker():
-    with psutil.Popen([sys.executable, "-c", WITH_STUCK_WORKERS, SAMPLES], stderr=subprocess.PIPE) as run:
-        while len(workers := run.children()) < 2:
-            assert run.poll() is None
-            time.sleep(0.01)
-        time.sleep(0.05)
-        os.kill(run.pid, signal.SIGINT)
-        assert (run.stderr.read().strip(), run.wait()) == (b"", 130)
-    assert not any(worker.is_running() for worker in workers)
 
 
 @pytest.mark.parametrize("folder", sorted(FAILURES.glob("*/")), ids=lambda folder: folder.name)

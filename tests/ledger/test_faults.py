@@ -9,6 +9,7 @@ import sys
 
 import pytest
 
+from sessionlens.api import worker
 from sessionlens.ledger import parquet
 
 COMMAND = ("requests", "--json")
@@ -104,3 +105,49 @@ def test_a_newer_format_is_refused_and_left_alone(cli, monkeypatch, new_session,
     assert "newer sessionlens" in run.err
     assert cli("history", "forget", "--all", "--yes").code == 1
     assert {path: path.read_bytes() for path in ledger.iterdir()} == before
+
+
+@pytest.fixture
+def while_reading(monkeypatch):
+    """Have something happen once: after the files are found, and just before or after the first is read."""
+
+    def arrange(happening, moment):
+        read, pending = worker.read_facts, [happening]
+
+        def disturbed(job, with_items):
+            if pending and moment == "before":
+                pending.pop()()
+            facts = read(job, with_items)
+            if pending:
+                pending.pop()()
+            return facts
+
+        monkeypatch.setattr(worker, "read_facts", disturbed)
+
+    return arrange
+
+
+@pytest.mark.parametrize(("moment", "at_once"), [("before", 4), ("after", 3)])
+def test_what_a_log_gains_during_a_run_counts_by_the_next(
+    counted, new_session, projects, while_reading, moment, at_once
+):
+    log = new_session("growing")
+    log.save(projects)
+    log.reply(write=1_000)
+    while_reading(lambda: log.save(projects), moment)
+    assert [counted(), counted()] == [at_once, 4]
+
+
+def test_a_log_that_vanishes_during_a_run_is_named_and_keeps_its_history(
+    cli, counted, new_session, projects, while_reading
+):
+    log = new_session("doomed")
+    log.save(projects)
+    new_session("other").save(projects)
+    assert counted() == 6
+    log.reply(write=1_000)
+    path = log.save(projects)
+    while_reading(path.unlink, "before")
+    run = cli("requests", "--json")
+    assert (len(run.json), counted()) == (6, 6)
+    assert f"{path} vanished" in run.err

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import pickle
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing, suppress
 from functools import partial
 from itertools import chain
 from queue import SimpleQueue
@@ -35,12 +36,12 @@ def parse(jobs: Iterable[Job], expected_bytes: int, with_items: bool, progress: 
     with processes.workers(count if expected_bytes > _BYTES_PER_WORKER else 0) as workers:
         pool = _Pool(workers, with_items, expected_bytes)
         tabular = []
-        for job in jobs:
-            if SOURCES[job.source].is_tabular:
-                tabular.append(job)
-            else:
-                pool.add(job)
-        pool.close()
+        with closing(pool):
+            for job in jobs:
+                if SOURCES[job.source].is_tabular:
+                    tabular.append(job)
+                else:
+                    pool.add(job)
 
         # polars is imported only now, while the workers are busy.
         from sessionlens.api.unpacking import unpacked
@@ -119,6 +120,7 @@ class _Pool:
                 except (OSError, EOFError, ValueError, pickle.UnpicklingError):
                     self._waiting.put(batch)
                     return
-            worker.kill()  # no batch is left, and its memory is of more use elsewhere
+            with suppress(OSError):
+                worker.kill()  # no batch is left, and its memory is of more use elsewhere
         finally:
             self._answers.put(None)

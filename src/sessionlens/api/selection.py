@@ -9,10 +9,9 @@ import polars as pl
 
 from sessionlens.analysis.bill import REQUEST_COLUMNS, Bill
 from sessionlens.analysis.period import Period
+from sessionlens.api.loading import Names
 from sessionlens.errors import UsageError
 from sessionlens.pricing.models import short_name
-
-Names = str | Sequence[str] | None
 
 
 class View:

@@ -5,9 +5,9 @@ import re
 import msgspec
 
 from sessionlens.sources.codex.records import Payload, Record
+from sessionlens.sources.lines import REJECTED
 from sessionlens.sources.tool_calls import ToolCall, call_digest, mcp_server
 
-REJECTED = (msgspec.MsgspecError, UnicodeDecodeError, RecursionError)
 _WAITING_TOOLS = {"wait", "wait_agent", "sleep", "list_agents"}
 _SHELLS = {"exec_command", "shell", "shell_command", "container.exec"}
 _READING_TOOLS = {"view_image", "read_file"}
