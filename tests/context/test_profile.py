@@ -26,7 +26,7 @@ def load(folder, *logs, **options):
 
 
 def prefix_items(bill):
-    return item_costs(bill, bill.everything["request_id"], ["prefix"])
+    return item_costs(bill, bill.marked["place"], ["prefix"])
 
 
 def part(logs, **names):

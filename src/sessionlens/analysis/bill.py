@@ -73,8 +73,8 @@ class Bill:
 
     @cached_property
     def marked(self) -> pl.DataFrame:
-        """Every loaded request, with a `selected` column. It is no copy, so take columns from it before rows."""
-        return self.everything.with_columns(selected=self.is_selected)
+        """Every loaded request, with its `place` and `selected`. This is no copy, so take columns before rows."""
+        return self.everything.with_columns(selected=self.is_selected).with_row_index("place")
 
     @cached_property
     def in_whole_sessions(self) -> pl.Series:

@@ -13,5 +13,5 @@ def rows_of(ids: pl.Series, among: pl.Series) -> pl.Series:
 
 def sums_by_row(values: pl.LazyFrame, height: int) -> pl.Series:
     """From a table of `row` and one other column, that column's sum for each of so many rows."""
-    rows, sums = values.group_by("row").sum().collect()
+    rows, sums = values.drop_nulls("row").group_by("row").sum().collect()
     return pl.zeros(height, sums.dtype, eager=True).scatter(rows, sums)

@@ -29,7 +29,7 @@ def limit_share(bill: Bill) -> Callable[[float | None, str | None], str | None]:
     def phrase(usd: float | None, source: str | None) -> str | None:
         source = source or (sources[0] if len(sources := bill.requests["source"].unique()) == 1 else None)
         # Calibrating takes time, so it waits until there is something to say.
-        if usd is None or usd <= 0 or not survey(bill).has_percentages(source):
+        if source is None or usd is None or usd <= 0 or not survey(bill).shows_rises(source):
             return None
         own = [limit for limit in limits() if limit["source"] == source]
         if not own:

@@ -28,7 +28,7 @@ _WRITE_RATE = pl.when("writes").then(pl.col("cache_write_rate") + _HOUR_PREMIUM)
 
 
 def compaction_point(habits: Habits) -> Iterator[Tip]:
-    contexts = habits.tape.filter("selected", "in_sequence")["context"]
+    contexts = habits.tape.select(pl.col("context").filter("selected", "in_sequence")).to_series()
     peak = contexts.to_frame().max().item() or 0
     best, chosen = 0.0, None
     for point in (point for point in COMPACTION_POINTS if point * _LEAST_PEAK_OVER_POINT < peak):
@@ -84,7 +84,8 @@ def cold_compactions(habits: Habits) -> Iterator[Tip]:
     # A best-effort cache often outlives its nominal lifetime.
     was_cold = expires(pl.when("caches_on_request").then("lifetime_seconds").otherwise(ONE_HOUR))
     logged = is_logged & (pl.col("cause") == "ttl_expired")
-    unlogged = pl.col("compacted") & was_cold & (pl.col("read") > 0) & ~is_logged.any().over("session_id")
+    logs_them = pl.col("session_id").is_in(pl.col("session_id").filter(is_logged).implode())
+    unlogged = pl.col("compacted") & was_cold & (pl.col("read") > 0) & ~logs_them
     premium = _BEFORE * (pl.col("input_rate") - pl.col("cache_read_rate"))
     if saving := habits.estimate(pl.when(logged).then("excess_usd").when(unlogged).then(premium)):
         count = units.counted(int(habits.total(logged | unlogged)), "compaction")

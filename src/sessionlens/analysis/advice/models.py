@@ -52,8 +52,10 @@ def _break_even(habits: Habits) -> int | None:
 def plan_mode_toggles(habits: Habits) -> Iterator[Tip]:
     if "opusplan_toggle" not in habits.misses["cause"]:
         return
-    toggling = IS_MAIN & _IS_TOGGLE.any().over("thread_id")
-    dearest = habits.tape.filter(toggling).sort("output_rate", "start")["model"][-1]
+    toggling = pl.lit(habits.tape.select(IS_MAIN & _IS_TOGGLE.any().over("thread_id")).to_series())
+    dearest = (
+        habits.tape.select("model", "output_rate", "start").filter(toggling).sort("output_rate", "start")["model"][-1]
+    )
     if not (planner := resolve_model(dearest, habits.bill)):
         return
     scenario = Scenario(pin_model=planner)

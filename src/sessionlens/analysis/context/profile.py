@@ -13,7 +13,7 @@ from sessionlens.analysis.context.steps import Inheritance, steps_of
 OF_REQUEST: Final = ("source", "session_id", "thread_id", "agent", "request_id", "time")
 _KEPT: Final = (
     *OF_REQUEST,
-    *("row", "parent", "selected", "role", "model", "context", "context_tokens", "kept", "compacted"),
+    *("place", "row", "parent", "selected", "role", "model", "context", "context_tokens", "kept", "compacted"),
     *("results_cleared", "cause", "lost_tokens", "output_tokens", "web_searches"),
     *("cost_usd", "output_usd", "miss_usd", "fees_usd"),
 )

@@ -11,7 +11,18 @@ from sessionlens.analysis.roles import IS_CONVERSATION
 from sessionlens.analysis.rows import rows_of
 
 _COLUMNS: Final = (
-    *("source", "session_id", "thread_id", "agent", "request_id", "previous_id", "forked_from", "role", "time"),
+    *(
+        "place",
+        "source",
+        "session_id",
+        "thread_id",
+        "agent",
+        "request_id",
+        "previous_id",
+        "forked_from",
+        "role",
+        "time",
+    ),
     *("model", "context_tokens", "input_tokens", "cache_read_tokens", "cache_write_tokens", "output_tokens"),
     *("output_is_partial", "lost_tokens", "cause", "web_searches", "cache_read_rate", "cost_usd", "excess_usd"),
     *("input_usd", "cache_read_usd", "cache_write_usd", "output_usd", "fees_usd"),
@@ -36,7 +47,7 @@ class Steps(NamedTuple):
     requests: pl.DataFrame
     """With `row`, `parent`, `context`, `fixed_tokens`, `added_tokens`, `starts_cold`, `compacted` and `kept`."""
     items: pl.DataFrame
-    """With the `row` of their request."""
+    """With the `row` of their request. It is null for any that are of another."""
     inheritance: Inheritance
 
 
@@ -44,7 +55,9 @@ def steps_of(bill: Bill) -> Steps:
     requests = _linked(_with_ancestors(bill))
     items = bill.items.collect()
     items = items.with_columns(rows_of(items["request_id"], requests["request_id"]))
-    items = with_pools(items.drop("request_id", "source", "file_id").drop_nulls("row"))
+    items = items.drop("request_id", "source", "file_id")
+    # Where only a few are of no request here, they cost less to carry along than the rest would to copy.
+    items = with_pools(items.drop_nulls("row") if items["row"].null_count() > items.height / 4 else items)
     requests = _with_changes(with_item_sizes(requests, items), bill)
     breaks = requests.select(pl.col("compacted") | (pl.col("growth") < 0) | (pl.col("tokenizer_ratio") != 1))
     lineage = Lineage(requests["parent"], breaks.to_series())
@@ -65,7 +78,7 @@ def steps_of(bill: Bill) -> Steps:
 def _with_ancestors(bill: Bill) -> pl.DataFrame:
     """The sessions that the selection touches and those that they were forked from, with a `selected` column."""
     requests = bill.marked.select(*_COLUMNS, "selected").filter(bill.in_whole_sessions)
-    everything, newest = bill.everything.select(_COLUMNS), requests
+    everything, newest = bill.marked.select(_COLUMNS), requests
     while newest.height and requests.height < everything.height:
         wanted = newest.join(requests, left_on="previous_id", right_on="request_id", how="anti")["previous_id"]
         sessions = everything.filter(pl.col("request_id").is_in(wanted.implode()))["session_id"]

@@ -1,6 +1,6 @@
 """The profile as tables: by item, by kind and name, by tool call and by request."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Final
 
 import polars as pl
@@ -8,7 +8,6 @@ import polars as pl
 from sessionlens.analysis.bill import Bill
 from sessionlens.analysis.context.labels import KIND_LABELS
 from sessionlens.analysis.context.profile import OF_REQUEST, Profile, profile_of
-from sessionlens.analysis.rows import rows_of
 from sessionlens.analysis.usage import known_sum, share
 
 NAMES: Final = ("kind", "name", "server", "file", "program")
@@ -17,13 +16,16 @@ IS_CARRIED: Final = pl.col("requests_carried") > 0
 _OWN: Final = (*NAMES, "lines", WHOLE_TOKENS, "requests_carried", "cost_usd")
 
 
-def item_costs(bill: Bill, request_ids: pl.Series, kinds: Collection[str]) -> pl.DataFrame:
-    """The items of some kinds that these requests added and a selected request held, thread by thread.
+def item_costs(bill: Bill, places: pl.Series, kinds: Collection[str]) -> pl.DataFrame:
+    """The items of some kinds that a selected request held, thread by thread.
 
-    `row` is the place of an item's request among the ids.
+    They are those of the requests at some `places` in the bill, and `row` says of which.
     """
     profile = profile_of(bill)
-    rows = rows_of(profile.requests["request_id"], request_ids)
+    nowhere = pl.repeat(None, bill.everything.height, dtype=pl.UInt32, eager=True).alias("row")
+    rows = nowhere.scatter(places, pl.int_range(len(places), dtype=pl.UInt32, eager=True)).gather(
+        profile.requests["place"]
+    )
     is_wanted = IS_CARRIED & pl.col("kind").is_in(kinds) & pl.lit(rows.is_not_null()).gather("row")
     items = profile.items.select("row", *_OWN).filter(is_wanted).sort("row", maintain_order=True)
     return items.with_columns(rows.gather(items["row"]))
@@ -46,25 +48,25 @@ def tool_calls(bill: Bill) -> pl.DataFrame:
     return calls.drop("kind", "lines").rename({"name": "tool"}).sort("time", maintain_order=True)
 
 
-def context_rows(bill: Bill) -> pl.DataFrame:
+def context_rows(bill: Bill, names: Sequence[str] = NAMES) -> pl.DataFrame:
     """The bill in disjoint parts, the costliest first. `requests_carried` is a mean over the part's tokens."""
     profile = profile_of(bill)
     tokens = pl.col("tokens")
     parts = pl.concat([profile.items.lazy().filter(IS_CARRIED), *_paid_once(profile.requests)], how="diagonal")
     return (
         parts.with_columns(carried=tokens * pl.col("requests_carried"))
-        .group_by(NAMES)
+        .group_by(names)
         .agg(pl.len().cast(pl.Int64).alias("count"), *map(known_sum, ("tokens", "carried", "cost_usd")))
         .filter((tokens > 0) | tokens.is_null() | (pl.col("cost_usd") > 0))
         .select(
-            *NAMES,
+            *names,
             "count",
             WHOLE_TOKENS,
             share(pl.col("carried"), tokens).round(1).alias("requests_carried"),
             "cost_usd",
             share_of_bill=share(pl.col("cost_usd"), pl.lit(bill.requests["cost_usd"].sum())),
         )
-        .sort(-pl.col("cost_usd").round(9), -tokens, *NAMES, nulls_last=True)
+        .sort(-pl.col("cost_usd").round(9), -tokens, *names, nulls_last=True)
         .collect()
     )
 

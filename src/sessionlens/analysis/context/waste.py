@@ -31,22 +31,23 @@ def wasted_work(bill: Bill) -> pl.DataFrame:
 
 def polling_requests(bill: Bill) -> pl.Series:
     """The ids of the selected requests whose reply did nothing but wait, or ask whether something had finished."""
-    answers = _answers_to_polls(bill.items, "request_id").collect()["request_id"]
+    answers = _answers_to_polls(bill.items.collect(), "request_id").collect()["request_id"]
     request_id = pl.col("request_id")
     askers = pl.col("previous_id").filter(request_id.is_in(answers.implode()))
     return bill.marked.select(request_id.filter("selected", request_id.is_in(askers.implode()))).to_series()
 
 
-def _answers_to_polls(items: pl.LazyFrame, request: str) -> pl.LazyFrame:
+def _answers_to_polls(items: pl.DataFrame, request: str) -> pl.LazyFrame:
     """The requests whose new tool results all answer polls, each with the name of one of them."""
-    polls = items.filter(_IS_RESULT, "polls").group_by(request).agg(_CALL_NAME.min()).collect()
-    others = items.filter(_IS_RESULT, ~pl.col("polls"), pl.col(request).is_in(polls[request].implode()))
-    return polls.lazy().join(others, on=request, how="anti")
+    polls = items.lazy().filter(_IS_RESULT, "polls").group_by(request).agg(_CALL_NAME.min()).collect()
+    others = items.lazy().filter(_IS_RESULT, ~pl.col("polls")).select(request)
+    mixed = others.collect().filter(pl.col(request).is_in(polls[request].implode()))
+    return polls.join(mixed, on=request, how="anti").lazy()
 
 
 def _polls(profile: Profile) -> pl.LazyFrame:
     requests = profile.requests.lazy()
-    answers = _answers_to_polls(profile.items.lazy(), "row").join(requests.select("row", "parent"), on="row")
+    answers = _answers_to_polls(profile.items, "row").join(requests.select("row", "parent"), on="row")
     askers = answers.group_by(row="parent").agg(pl.col("name").min()).join(requests.filter("selected"), on="row")
     return askers.select(pl.lit("polling").alias("kind"), "name", "source", tokens="context", cost_usd="cost_usd")
 

@@ -9,7 +9,7 @@ from sessionlens.analysis.bill import Bill
 from sessionlens.analysis.limits.calibration import window_rates
 from sessionlens.analysis.limits.membership import MAY_USE_LIMIT, members_of
 from sessionlens.analysis.limits.steps import steps_of, with_samples, with_unexplained
-from sessionlens.analysis.limits.windows import in_windows, windows_of
+from sessionlens.analysis.limits.windows import FULL, in_windows, windows_of
 
 
 class Survey:
@@ -19,10 +19,9 @@ class Survey:
         self._logged = readings.collect()
         self._requests = requests
 
-    def has_percentages(self, source: str | None) -> bool:
-        return bool(
-            self._logged.select(pl.col("used_percent").filter(pl.col("source").eq_missing(source)).count()).item()
-        )
+    def shows_rises(self, source: str) -> bool:
+        """Whether any of a source's readings is short of a full limit. Only those can calibrate it."""
+        return bool(self._logged.select(((pl.col("source") == source) & (pl.col("used_percent") < FULL)).any()).item())
 
     @property
     def undated_readings(self) -> int:

@@ -63,7 +63,7 @@ class Replayer:
             turn_end=next_row(pl.col("opens_run") | pl.col("opens_turn")),
         )
         end = pl.min_horizontal(row + pl.col("requests_carried"), "run_end").cast(pl.UInt32)
-        items = item_costs(self._sessions, self.tape["request_id"], _CUTTABLE_KINDS)
+        items = item_costs(self._sessions, self.tape["place"], _CUTTABLE_KINDS)
         return (
             items.hstack(places[items["row"]])
             .with_columns(end_row=end, next_turn_row=pl.min_horizontal("turn_end", end).cast(pl.UInt32))
@@ -71,7 +71,7 @@ class Replayer:
         )
 
     def replay(self, scenario: Scenario) -> pl.DataFrame:
-        """The tape under a scenario, with `actual_usd` and `replayed_usd`. Both are null for an unpriced request."""
+        """The tape's figures under a scenario, with `actual_usd` and `replayed_usd`, which are null if unpriced."""
         tape = self.tape
         if scenario.pin_model or scenario.subagent_model:
             tape = self._model_moves.apply(tape, scenario)
@@ -85,7 +85,8 @@ class Replayer:
         tape = with_counts(tape)
         if scenario.skipped:
             tape = cache.without_requests(tape, scenario.skipped)
-        tape = self._with_new_rates(tape)
+        # A tape with added rows is about to be copied, and its names are half of it.
+        tape = self._with_new_rates(tape).drop(pl.selectors.string() - pl.selectors.by_name("role"))
         replayed = pl.coalesce(pl.col("cost_usd") * pl.col("charge_factor"), "actual_usd")
         return with_costs(tape).with_columns(replayed_usd=replayed)
 

@@ -12,7 +12,19 @@ from sessionlens.pricing.columns import COST_PARTS, RATE_COLUMNS
 from sessionlens.reconcile.links import WRITE_LIFETIME
 
 _KEPT = (
-    *("request_id", "source", "session_id", "thread_id", "agent", "role", "project", "person", "version", "selected"),
+    *(
+        "place",
+        "request_id",
+        "source",
+        "session_id",
+        "thread_id",
+        "agent",
+        "role",
+        "project",
+        "person",
+        "version",
+        "selected",
+    ),
     *("opens_turn", "start", "model", "previous_model", "tier", "provider", "us_only", "web_searches"),
     *("cache_write_1h_tokens", "context_tokens", "previous_context_tokens", "reusable_tokens", "lost_tokens"),
     *("idle_seconds", "lifetime_seconds", "follows_other_thread", "cause", "excess_usd", "output_is_partial"),
@@ -45,29 +57,35 @@ def tape_of(requests: pl.DataFrame, bill: Bill, rows: pl.Series | bool = True) -
         return (pl.col(column) != pl.col(f"previous_{column}")).fill_null(False)
 
     kind, detail = bill.events["kind"], bill.events["detail"]
-    columns = requests.select(
-        *_KEPT,
-        actual_usd="cost_usd",
-        # What a vendor charged moves in proportion to the list price.
-        charge_factor=pl.when(listed > 0).then(pl.col("cost_usd") / listed),
-        charged_usd=pl.lit(None, pl.Float64),
-        context=pl.coalesce("context_tokens", prompt).cast(pl.Float64),
-        read=(pl.col("cache_read_tokens") - pl.col("reread_tokens")).cast(pl.Float64),
-        reread="reread_tokens",
-        later_unread=prompt - pl.col("reread_tokens") - pl.coalesce("context_tokens", prompt),
-        scale=1.0,
-        share_1h=pl.when(written > 0)
-        .then(pl.col("cache_write_1h_tokens") / written)
-        .otherwise((pl.col("lifetime_seconds") == ONE_HOUR).fill_null(False)),
-        write_lifetime=WRITE_LIFETIME,
-        compacted=follows((kind == "compaction") & detail.ne_missing("tool results")),
-        was_rebuilt=follows(kind.is_in(["compaction", "restart", "fork"]))
-        | pl.any_horizontal(map(differs, ("version", "effort", "tier"))),
-        prefix_changed=follows(kind.is_in(_PREFIX_EVENTS)),
-        switches_model=differs("model"),
-        in_sequence=_IN_SEQUENCE,
-    )
     order = _in_runs(requests, rows)
+    # Lazily, so that only the columns in use are gathered.
+    columns = (
+        requests.lazy()
+        .select(pl.all().gather(order["row"]))
+        .select(
+            *_KEPT,
+            actual_usd="cost_usd",
+            # What a vendor charged moves in proportion to the list price.
+            charge_factor=pl.when(listed > 0).then(pl.col("cost_usd") / listed),
+            charged_usd=pl.lit(None, pl.Float64),
+            context=pl.coalesce("context_tokens", prompt).cast(pl.Float64),
+            read=(pl.col("cache_read_tokens") - pl.col("reread_tokens")).cast(pl.Float64),
+            reread="reread_tokens",
+            later_unread=prompt - pl.col("reread_tokens") - pl.coalesce("context_tokens", prompt),
+            scale=1.0,
+            share_1h=pl.when(written > 0)
+            .then(pl.col("cache_write_1h_tokens") / written)
+            .otherwise((pl.col("lifetime_seconds") == ONE_HOUR).fill_null(False)),
+            write_lifetime=WRITE_LIFETIME,
+            compacted=follows((kind == "compaction") & detail.ne_missing("tool results")),
+            was_rebuilt=follows(kind.is_in(["compaction", "restart", "fork"]))
+            | pl.any_horizontal(map(differs, ("version", "effort", "tier"))),
+            prefix_changed=follows(kind.is_in(_PREFIX_EVENTS)),
+            switches_model=differs("model"),
+            in_sequence=_IN_SEQUENCE,
+            run=order["run"],
+        )
+    )
     prices, models = bill.prices, requests["model"].drop_nulls().unique()
     on_request = [model for model in models if prices.traits(model).caches_on_request]
     tiers = {price.model: price.prompt_tokens_above for price in prices.prices if price.prompt_tokens_above}
@@ -76,8 +94,7 @@ def tape_of(requests: pl.DataFrame, bill: Bill, rows: pl.Series | bool = True) -
     full_context = pl.when(pl.col("context") >= _LEAST_PREFIX_TOKENS).then("context").otherwise(float("inf"))
     caches_on_request = pl.col("model").is_in(on_request).fill_null(False)
     return (
-        columns[order["row"]]
-        .with_columns(order["run"])
+        columns.collect()
         .with_row_index("row")
         .with_columns(
             opens_run=pl.col("run").ne_missing(pl.col("run").shift()),
