@@ -1,4 +1,4 @@
-"""Row numbers in place of joins, which copy every column of both tables."""
+"""Ways to work on large tables without copying them, as a join does, or going over them twice."""
 
 import polars as pl
 
@@ -9,6 +9,11 @@ def rows_of(ids: pl.Series, among: pl.Series) -> pl.Series:
     rows = among.to_frame("id").with_row_index("row")
     found = ids.filter(is_new).to_frame("id").join(rows, on="id", how="left", maintain_order="left")
     return found["row"].gather(is_new.cum_sum() - 1)
+
+
+def once(table: pl.DataFrame, values: pl.Expr) -> pl.Expr:
+    """An expression worked out now. A table's own methods work it out again wherever it is mentioned."""
+    return pl.lit(table.select(values).to_series())
 
 
 def sums_by_row(values: pl.LazyFrame, height: int) -> pl.Series:

@@ -59,8 +59,8 @@ def context_report(bill: Bill, top: int = 5) -> Document:
 def context_line(bill: Bill) -> list[Block]:
     """The largest parts of the bill in a sentence, and the flame graph. Nothing where no content was logged."""
     # Beside a headline that leaves compactions out of its misses, the two shares must agree.
-    rows = context_rows(bill, ("kind", "name"))
-    kinds = _summed(rows, pl.when(_IS_REBUILD).then(pl.lit("rebuild")).otherwise(_KIND).alias("kind"))
+    kinds = context_rows(bill, pl.when(_IS_REBUILD).then(pl.lit("rebuild")).otherwise(_KIND).alias("kind"))
+    kinds = kinds.with_columns(trimmed(pl.col("share_of_bill")))
     if not kinds.filter(_IS_CARRIED)["cost_usd"].sum():
         return []
     text = f"Of the bill: {_largest(kinds, 4)}. More: sessionlens context"

@@ -67,8 +67,8 @@ class Habits:
 
     def estimate(self, usd: pl.Expr, rows: pl.DataFrame | None = None, overhead_usd: float = 0.0) -> Saving | None:
         """The same test, for a saving that is given request by request."""
-        sums = (usd.filter(flag).sum().alias(flag) for flag in ("selected", "is_recent"))
-        selected, recent = (self.tape if rows is None else rows).select(sums).row(0)
+        amounts = (self.tape if rows is None else rows).select("selected", "is_recent", usd=usd)
+        selected, recent = (float(amounts["usd"].filter(amounts[flag]).sum()) for flag in ("selected", "is_recent"))
         net = selected - overhead_usd
         return Saving(net) if net >= self.least_usd and recent > 1e-9 else None
 

@@ -10,6 +10,7 @@ from sessionlens.analysis.advice.habits import Habits
 from sessionlens.analysis.advice.misses import rewrote, saving_without
 from sessionlens.analysis.advice.tip import Tip
 from sessionlens.analysis.roles import IS_MAIN
+from sessionlens.analysis.rows import once
 from sessionlens.analysis.whatif.models import resolve_model
 from sessionlens.analysis.whatif.replay import SAVING
 from sessionlens.analysis.whatif.scenario import Scenario
@@ -52,7 +53,7 @@ def _break_even(habits: Habits) -> int | None:
 def plan_mode_toggles(habits: Habits) -> Iterator[Tip]:
     if "opusplan_toggle" not in habits.misses["cause"]:
         return
-    toggling = pl.lit(habits.tape.select(IS_MAIN & _IS_TOGGLE.any().over("thread_id")).to_series())
+    toggling = once(habits.tape, IS_MAIN & _IS_TOGGLE.any().over("thread_id"))
     dearest = (
         habits.tape.select("model", "output_rate", "start").filter(toggling).sort("output_rate", "start")["model"][-1]
     )

@@ -10,10 +10,8 @@ from sessionlens.analysis.context.rates import with_token_rates
 from sessionlens.analysis.context.sizing import sized
 from sessionlens.analysis.context.steps import Inheritance, steps_of
 
-OF_REQUEST: Final = ("source", "session_id", "thread_id", "agent", "request_id", "time")
 _KEPT: Final = (
-    *OF_REQUEST,
-    *("place", "row", "parent", "selected", "role", "model", "context", "context_tokens", "kept", "compacted"),
+    *("place", "row", "parent", "selected", "model", "context", "kept", "compacted"),
     *("results_cleared", "cause", "lost_tokens", "output_tokens", "web_searches"),
     *("cost_usd", "output_usd", "miss_usd", "fees_usd"),
 )
@@ -21,7 +19,7 @@ _KEPT: Final = (
 
 class Profile(NamedTuple):
     requests: pl.DataFrame
-    """Thread by thread, with the parts of their cost."""
+    """Thread by thread, with the parts of their cost. The rest of a request is at its `place` in the bill."""
     items: pl.DataFrame
     """With their request's `row`, but in order only within a request. Some were carried by no selected request."""
     inheritance: Inheritance

@@ -54,9 +54,10 @@ def with_pools(items: pl.DataFrame) -> pl.DataFrame:
 
 def with_item_sizes(requests: pl.DataFrame, items: pl.DataFrame) -> pl.DataFrame:
     """Add the bytes of each request's items, by pool, which parts of the prefix they show, and `bytes_per_token`."""
-    height = requests.height
-    sums = sums_by_row(items.lazy().select(_SIZE, row=_slot(height)), height * len(_POOLS))
-    sizes = {f"{pool}_bytes": sums.slice(at * height, height) for at, pool in enumerate(_POOLS)}
+    sizes = {
+        f"{pool}_bytes": sums_by_row(items.lazy().filter(pool == _POOL).select("row", _SIZE), requests.height)
+        for pool in _POOLS
+    }
     prefix = items.select("row", "name", "pool").filter(_IS_PREFIX)
 
     def shows(part: str) -> pl.Expr:
@@ -80,15 +81,10 @@ def sized(requests: pl.DataFrame, items: pl.DataFrame) -> list[pl.DataFrame]:
     pools = _pool_tokens(requests)
     per_byte = pl.concat([pools[pool] / requests[f"{pool}_bytes"] for pool in _POOLS], rechunk=True)
     logged = items.with_columns(
-        tokens=_SIZE * pl.lit(per_byte).gather(_slot(requests.height)),
+        tokens=_SIZE * pl.lit(per_byte).gather(_POOL.to_physical().cast(pl.UInt32) * requests.height + pl.col("row")),
         is_fixed=_IS_PREFIX & pl.lit(requests["starts_cold"]).gather("row"),
     )
     return [logged.drop("pool"), *_remainders(requests.with_columns(pools))]
-
-
-def _slot(height: int) -> pl.Expr:
-    """An item's place in a column that has a value for each request, pool after pool."""
-    return _POOL.to_physical().cast(pl.UInt32) * height + pl.col("row")
 
 
 def _pool_tokens(requests: pl.DataFrame) -> pl.DataFrame:

@@ -11,18 +11,7 @@ from sessionlens.analysis.roles import IS_CONVERSATION
 from sessionlens.analysis.rows import rows_of
 
 _COLUMNS: Final = (
-    *(
-        "place",
-        "source",
-        "session_id",
-        "thread_id",
-        "agent",
-        "request_id",
-        "previous_id",
-        "forked_from",
-        "role",
-        "time",
-    ),
+    *("place", "session_id", "thread_id", "request_id", "previous_id", "forked_from", "role"),
     *("model", "context_tokens", "input_tokens", "cache_read_tokens", "cache_write_tokens", "output_tokens"),
     *("output_is_partial", "lost_tokens", "cause", "web_searches", "cache_read_rate", "cost_usd", "excess_usd"),
     *("input_usd", "cache_read_usd", "cache_write_usd", "output_usd", "fees_usd"),
@@ -90,7 +79,7 @@ def _with_ancestors(bill: Bill) -> pl.DataFrame:
 def _linked(requests: pl.DataFrame) -> pl.DataFrame:
     """Thread by thread, so that most rows follow their `parent`. A row of many calls has no context, and no links."""
     is_aside = ~IS_CONVERSATION & pl.col("previous_id").is_null()
-    rows = requests.sort("thread_id", is_aside, maintain_order=True)
+    rows = requests.drop("session_id").sort("thread_id", is_aside, maintain_order=True)
     rows = rows.with_row_index("row").with_columns(context=pl.col("context_tokens").fill_null(0).cast(pl.Float64))
     has_context = pl.col("context") > 0
     previous, own = rows.select(pl.when(has_context).then(pl.col("previous_id", "request_id")))

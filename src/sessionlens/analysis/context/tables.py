@@ -1,15 +1,17 @@
 """The profile as tables: by item, by kind and name, by tool call and by request."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from typing import Final
 
 import polars as pl
 
 from sessionlens.analysis.bill import Bill
 from sessionlens.analysis.context.labels import KIND_LABELS
-from sessionlens.analysis.context.profile import OF_REQUEST, Profile, profile_of
+from sessionlens.analysis.context.profile import profile_of
+from sessionlens.analysis.noise import steady
 from sessionlens.analysis.usage import known_sum, share
 
+OF_REQUEST: Final = ("source", "session_id", "thread_id", "agent", "request_id", "time")
 NAMES: Final = ("kind", "name", "server", "file", "program")
 WHOLE_TOKENS: Final = pl.col("tokens").round().cast(pl.Int64)
 IS_CARRIED: Final = pl.col("requests_carried") > 0
@@ -36,7 +38,7 @@ def costliest_items(bill: Bill, count: int) -> pl.DataFrame:
     profile = profile_of(bill)
     single = profile.items.lazy().filter(IS_CARRIED, ~pl.col("is_fixed"), pl.col("kind") != "unattributed")
     ranked = single.sort("cost_usd", "tokens", "row", descending=True, nulls_last=True).head(count)
-    return _described(profile, ranked.collect())
+    return _described(bill, ranked.collect())
 
 
 def tool_calls(bill: Bill) -> pl.DataFrame:
@@ -44,18 +46,22 @@ def tool_calls(bill: Bill) -> pl.DataFrame:
     profile = profile_of(bill)
     is_selected = pl.lit(profile.requests["selected"]).gather("row")
     results = profile.items.filter(pl.col("kind") == "tool_result", is_selected).sort("row", maintain_order=True)
-    calls = _described(profile, results).with_columns(result_bytes=results["size"], polls=results["polls"])
+    calls = _described(bill, results).with_columns(result_bytes=results["size"], polls=results["polls"])
     return calls.drop("kind", "lines").rename({"name": "tool"}).sort("time", maintain_order=True)
 
 
-def context_rows(bill: Bill, names: Sequence[str] = NAMES) -> pl.DataFrame:
-    """The bill in disjoint parts, the costliest first. `requests_carried` is a mean over the part's tokens."""
+def context_rows(bill: Bill, key: pl.Expr | None = None) -> pl.DataFrame:
+    """The bill in disjoint parts, the costliest first. `requests_carried` is a mean over the part's tokens.
+
+    A `key` made from the names takes their place, and gives fewer and larger parts.
+    """
+    names = NAMES if key is None else (key.meta.output_name(),)
     profile = profile_of(bill)
     tokens = pl.col("tokens")
     parts = pl.concat([profile.items.lazy().filter(IS_CARRIED), *_paid_once(profile.requests)], how="diagonal")
     return (
         parts.with_columns(carried=tokens * pl.col("requests_carried"))
-        .group_by(names)
+        .group_by(names if key is None else key)
         .agg(pl.len().cast(pl.Int64).alias("count"), *map(known_sum, ("tokens", "carried", "cost_usd")))
         .filter((tokens > 0) | tokens.is_null() | (pl.col("cost_usd") > 0))
         .select(
@@ -66,7 +72,7 @@ def context_rows(bill: Bill, names: Sequence[str] = NAMES) -> pl.DataFrame:
             "cost_usd",
             share_of_bill=share(pl.col("cost_usd"), pl.lit(bill.requests["cost_usd"].sum())),
         )
-        .sort(-pl.col("cost_usd").round(9), -tokens, *names, nulls_last=True)
+        .sort(-steady(pl.col("cost_usd")), -tokens, *names, nulls_last=True)
         .collect()
     )
 
@@ -85,12 +91,14 @@ def makeup(bill: Bill) -> pl.DataFrame:
         tokens = inheritance.lineage.held(nothing.clone().scatter(rows["row"], rows["tokens"]), kept)
         held[kind] = held.get(kind, nothing) + tokens
     kinds = [held[kind].alias(kind) for kind in KIND_LABELS if kind in held]
-    table = requests.select(*OF_REQUEST, "role", "compacted", "context_tokens", *kinds)
+    own = bill.everything.select(*OF_REQUEST, "role", "context_tokens")[requests["place"]]
+    table = own.select(*OF_REQUEST, "role", requests["compacted"], "context_tokens", *kinds)
     return table.filter(requests["selected"] & (requests["context"] > 0))
 
 
-def _described(profile: Profile, items: pl.DataFrame) -> pl.DataFrame:
-    return profile.requests.select(OF_REQUEST)[items["row"]].hstack(items.select(_OWN))
+def _described(bill: Bill, items: pl.DataFrame) -> pl.DataFrame:
+    places = profile_of(bill).requests["place"].gather(items["row"])
+    return bill.everything.select(OF_REQUEST)[places].hstack(items.select(_OWN))
 
 
 def _paid_once(requests: pl.DataFrame) -> list[pl.LazyFrame]:

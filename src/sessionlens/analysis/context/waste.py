@@ -5,6 +5,7 @@ import polars as pl
 from sessionlens.analysis.bill import Bill
 from sessionlens.analysis.context.profile import Profile, profile_of
 from sessionlens.analysis.context.tables import IS_CARRIED, WHOLE_TOKENS
+from sessionlens.analysis.noise import steady
 from sessionlens.analysis.usage import known_sum
 
 _LEAST_KEPT = 0.5
@@ -21,10 +22,11 @@ def wasted_work(bill: Bill) -> pl.DataFrame:
     profile = profile_of(bill)
     return (
         pl.concat([_repeats(profile), _polls(profile)], how="vertical_relaxed")
+        .with_columns(pl.lit(bill.everything["source"]).gather("place"))
         .group_by("kind", "name", "source")
         .agg(pl.len().cast(pl.Int64).alias("count"), pl.col("tokens").sum(), known_sum("cost_usd"))
         .select("kind", "name", "count", WHOLE_TOKENS, "cost_usd", "source")
-        .sort(-pl.col("cost_usd").round(9), -pl.col("tokens"), "kind", "name", "source", nulls_last=True)
+        .sort(-steady(pl.col("cost_usd")), -pl.col("tokens"), "kind", "name", "source", nulls_last=True)
         .collect()
     )
 
@@ -49,14 +51,14 @@ def _polls(profile: Profile) -> pl.LazyFrame:
     requests = profile.requests.lazy()
     answers = _answers_to_polls(profile.items, "row").join(requests.select("row", "parent"), on="row")
     askers = answers.group_by(row="parent").agg(pl.col("name").min()).join(requests.filter("selected"), on="row")
-    return askers.select(pl.lit("polling").alias("kind"), "name", "source", tokens="context", cost_usd="cost_usd")
+    return askers.select(pl.lit("polling").alias("kind"), "name", "place", tokens="context", cost_usd="cost_usd")
 
 
 def _repeats(profile: Profile) -> pl.LazyFrame:
     """Results equal to one that is still in the context. A read after a compaction or a rewind is not one."""
     follows_on = (pl.col("parent") + 1 == pl.col("row")).fill_null(False)
     forgets = ~follows_on | (pl.col("kept") < _LEAST_KEPT) | pl.col("results_cleared")
-    stretches = profile.requests.lazy().select("row", "source", stretch=forgets.cum_sum())
+    stretches = profile.requests.lazy().select("row", "place", stretch=forgets.cum_sum())
     is_read = pl.col("file").is_not_null()
     # Different calls can read the same text of a file, so a read goes by its file.
     asked = pl.when(is_read).then(pl.col("file").hash()).otherwise(pl.col("call_digest").hash()).alias("asked")
@@ -69,6 +71,6 @@ def _repeats(profile: Profile) -> pl.LazyFrame:
         .select(
             pl.when(is_read).then(pl.lit("reread")).otherwise(pl.lit("repeated_call")).alias("kind"),
             _CALL_NAME,
-            *("source", "tokens", "cost_usd"),
+            *("place", "tokens", "cost_usd"),
         )
     )

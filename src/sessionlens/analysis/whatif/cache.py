@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import polars as pl
 
 from sessionlens.analysis.roles import IS_CONVERSATION, IS_MAIN
+from sessionlens.analysis.rows import once
 from sessionlens.analysis.whatif.scenario import Scenario
 from sessionlens.model import ONE_HOUR
 
@@ -41,7 +42,7 @@ def with_lifetimes(tape: pl.DataFrame, scenario: Scenario) -> pl.DataFrame:
 
 def with_warmed(tape: pl.DataFrame, warmed: Sequence[pl.Expr]) -> pl.DataFrame:
     """Read more from the cache. A request that had caching off must now also pay to write."""
-    more = pl.max_horizontal(warmed)
+    more = once(tape, pl.max_horizontal(warmed))
     starts_writing = more.is_not_null() & pl.col("caches_on_request") & ~pl.col("writes")
     logged = pl.col("cache_read_tokens") - pl.col("reread")
     return tape.with_columns(

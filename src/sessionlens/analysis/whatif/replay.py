@@ -13,12 +13,14 @@ from sessionlens.analysis.whatif.models import ModelMoves
 from sessionlens.analysis.whatif.resets import ADDED_ROLE, Rebuild, measure_rebuild, with_resets
 from sessionlens.analysis.whatif.scenario import Scenario
 from sessionlens.analysis.whatif.tape import with_counts
+from sessionlens.model import TOKEN_COLUMNS
 from sessionlens.pricing.columns import RATE_COLUMNS, with_costs, with_rates
 
 SAVING = pl.col("actual_usd") - pl.col("replayed_usd")
 IS_ADDED = pl.col("role") == ADDED_ROLE
 IS_CHANGED = (SAVING.abs() > 1e-9) & ~IS_ADDED
 _CUTTABLE_KINDS = ("prefix", "prompt", "tool_result")
+_PRICED_BY = (*TOKEN_COLUMNS, "cache_write_1h_tokens", "web_searches", "charged_usd", *RATE_COLUMNS)
 _RATED_BY = ("model", "tier", "provider", "us_only", "start", "context_tokens")
 
 
@@ -71,7 +73,7 @@ class Replayer:
         )
 
     def replay(self, scenario: Scenario) -> pl.DataFrame:
-        """The tape's figures under a scenario, with `actual_usd` and `replayed_usd`, which are null if unpriced."""
+        """The tape's flags and counts under a scenario, with `actual_usd` and `replayed_usd`, null if unpriced."""
         tape = self.tape
         if scenario.pin_model or scenario.subagent_model:
             tape = self._model_moves.apply(tape, scenario)
@@ -85,10 +87,11 @@ class Replayer:
         tape = with_counts(tape)
         if scenario.skipped:
             tape = cache.without_requests(tape, scenario.skipped)
-        # A tape with added rows is about to be copied, and its names are half of it.
-        tape = self._with_new_rates(tape).drop(pl.selectors.string() - pl.selectors.by_name("role"))
-        replayed = pl.coalesce(pl.col("cost_usd") * pl.col("charge_factor"), "actual_usd")
-        return with_costs(tape).with_columns(replayed_usd=replayed)
+        # Pricing copies a tape that has added rows, so it gets only the columns that it needs.
+        cost = with_costs(self._with_new_rates(tape)[_PRICED_BY])["cost_usd"]
+        replayed = pl.coalesce(pl.lit(cost) * pl.col("charge_factor"), "actual_usd")
+        kept = (pl.selectors.boolean(), "role", *TOKEN_COLUMNS, "actual_usd")
+        return tape.lazy().select(*kept, replayed_usd=replayed).collect()
 
     def outcome(self, scenario: Scenario) -> Outcome:
         selected, is_priced = pl.col("selected"), pl.col("actual_usd").is_not_null()
@@ -117,5 +120,5 @@ class Replayer:
         rows = tape["needs_rates"].arg_true()
         if rows.is_empty():
             return tape
-        found = with_rates(tape.select(_RATED_BY)[rows], self.prices)
+        found = with_rates(tape[_RATED_BY][rows], self.prices)
         return tape.with_columns(tape[name].scatter(rows, found[name]) for name in RATE_COLUMNS)

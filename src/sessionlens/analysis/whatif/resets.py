@@ -7,6 +7,7 @@ import polars as pl
 
 from sessionlens import units
 from sessionlens.analysis.roles import IS_MAIN
+from sessionlens.analysis.rows import once
 from sessionlens.analysis.whatif.scenario import LEAST_GAIN_TOKENS, Scenario
 from sessionlens.analysis.whatif.tape import PREFIX, without
 
@@ -70,7 +71,7 @@ def measure_rebuild(tape: pl.DataFrame) -> Rebuild:
 
 def with_resets(tape: pl.DataFrame, scenario: Scenario, rebuild: Rebuild) -> pl.DataFrame:
     """Shrink the contexts, and add a row for each summary call."""
-    pause = pl.when(IS_MAIN & pl.col("opens_turn")).then("idle_seconds")
+    pause = once(tape, pl.when(IS_MAIN & pl.col("opens_turn")).then("idle_seconds"))
     limit = scenario.compact_at or float("inf")
     steps = tape.select(
         "row",
@@ -91,7 +92,7 @@ def with_resets(tape: pl.DataFrame, scenario: Scenario, rebuild: Rebuild) -> pl.
 
     is_reset = by_row("dropped").is_not_null()
     since_reset = pl.coalesce(by_row("dropped"), pl.when(_IS_FRESH).then(0.0)).forward_fill()
-    dropped = pl.lit(tape.select(pl.min_horizontal(since_reset, (pl.col("context") - PREFIX).clip(0))).to_series())
+    dropped = once(tape, pl.min_horizontal(since_reset, (pl.col("context") - PREFIX).clip(0)))
     shrunk = without(tape, dropped, dropped)
     rebuilt = shrunk.with_columns(read=pl.when(is_reset).then(pl.min_horizontal("read", PREFIX)).otherwise("read"))
     return pl.concat(
@@ -105,7 +106,7 @@ def _resets(steps: pl.DataFrame, limit: float, rebuild: Rebuild) -> Iterator[tup
     dropped, last_stretch = 0.0, None
     # Most rows are passed over, so the rest of a row is fetched only when it is needed.
     details = steps.select("row", "prefix", "growth", "clears", "pauses")
-    cues = zip(*steps.select("stretch", "context", _FOLLOWS_PAUSE), strict=True)
+    cues = zip(*map(pl.Series.to_list, steps.select("stretch", "context", _FOLLOWS_PAUSE)), strict=True)
     for at, (stretch, context, follows_pause) in enumerate(cues):
         if stretch != last_stretch:
             dropped, last_stretch = 0.0, stretch

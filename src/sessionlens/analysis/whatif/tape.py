@@ -7,6 +7,7 @@ import polars as pl
 
 from sessionlens.analysis.bill import Bill
 from sessionlens.analysis.roles import IS_CONVERSATION
+from sessionlens.analysis.rows import once
 from sessionlens.model import ONE_HOUR, TOKEN_COLUMNS
 from sessionlens.pricing.columns import COST_PARTS, RATE_COLUMNS
 from sessionlens.reconcile.links import WRITE_LIFETIME
@@ -100,8 +101,8 @@ def tape_of(requests: pl.DataFrame, bill: Bill, rows: pl.Series | bool = True) -
             opens_run=pl.col("run").ne_missing(pl.col("run").shift()),
             prefix_row=(row.first() + full_context.arg_min()).over("run"),
             caches_on_request=caches_on_request,
-            # A smaller context may fall out of a long-context rate.
-            needs_rates=is_long.fill_null(False),
+            is_long=is_long.fill_null(False),
+            needs_rates=False,
             writes=(written > 0) | (caches_on_request & (pl.col("cache_read_tokens") > 0)),
         )
         .rechunk()
@@ -118,7 +119,7 @@ def _in_runs(requests: pl.DataFrame, rows: pl.Series | bool) -> pl.DataFrame:
 
 def without(tape: pl.DataFrame, dropped: pl.Expr, dropped_reads: pl.Expr) -> pl.DataFrame:
     """Take tokens out of the conversation, of which some had been cached. A miss still reads the prefix that it did."""
-    read, context = pl.col("read"), pl.col("context") - dropped
+    read, context = pl.col("read"), once(tape, pl.col("context") - dropped)
     still_read = pl.max_horizontal(read - dropped_reads, pl.min_horizontal(read, context.gather("prefix_row")))
     return tape.with_columns(context=context, read=pl.min_horizontal(still_read, context))
 
@@ -126,13 +127,17 @@ def without(tape: pl.DataFrame, dropped: pl.Expr, dropped_reads: pl.Expr) -> pl.
 def with_counts(tape: pl.DataFrame) -> pl.DataFrame:
     """The billed counts that follow from `context` and `read`. What is no longer read is written, where that is so."""
     scale = pl.col("scale")
-    unread = pl.col("context") - pl.col("read") + pl.col("later_unread") * scale
-    written = pl.when("writes").then((unread - pl.col("input_tokens") * scale).clip(0)).otherwise(0.0)
+    unread = once(tape, pl.col("context") - pl.col("read") + pl.col("later_unread") * scale)
+    written = once(tape, pl.when("writes").then((unread - pl.col("input_tokens") * scale).clip(0)).otherwise(0.0))
+    context_tokens = pl.when(pl.col("context_tokens").is_not_null()).then(pl.col("context").round().cast(pl.Int64))
     return tape.with_columns(
         input_tokens=unread - written,
         cache_read_tokens=pl.col("read") + pl.col("reread") * scale,
         cache_write_tokens=written,
         cache_write_1h_tokens=written * pl.col("share_1h"),
         output_tokens=pl.col("output_tokens") * scale,
-        context_tokens=pl.when(pl.col("context_tokens").is_not_null()).then(pl.col("context").round().cast(pl.Int64)),
+        context_tokens=context_tokens,
+        # A smaller context may fall out of a long-context rate.
+        needs_rates=pl.col("needs_rates")
+        | (pl.col("is_long") & pl.col("context").ne_missing(pl.col("context_tokens"))),
     )
