@@ -52,16 +52,24 @@ def _with_subscriptions(requests: pl.DataFrame, readings: pl.LazyFrame) -> pl.Da
 
 def _fullest_items(items: pl.LazyFrame, candidate_ids: pl.Series) -> pl.LazyFrame:
     """Each request's items from the file that shows most of them, which need not be the file of its kept record."""
-    repeated = candidate_ids.to_frame().lazy().filter(pl.col("request_id").hash().is_duplicated())
-    poorer = (
-        items.join(repeated, on="request_id", how="semi")
-        .group_by("request_id", "file_id")
-        .agg(pl.col("size").sum())
-        .sort("size", "file_id", descending=True)
-        .filter(~pl.col("request_id").is_first_distinct())
-    )
 
-    return items.join(poorer, on=["request_id", "file_id"], how="anti", maintain_order="left")
+    def fullest() -> pl.DataFrame:
+        found = items.collect()
+        repeated = candidate_ids.filter(candidate_ids.hash().is_duplicated())
+        poorer = (
+            found["request_id", "file_id", "size"]
+            .with_row_index("row")
+            .filter(pl.col("request_id").is_in(repeated.implode()))
+            .group_by("request_id", "file_id")
+            .agg("row", pl.col("size").sum())
+            .sort("size", "file_id", descending=True)
+            .filter(~pl.col("request_id").is_first_distinct())
+        )
+        # By row number: an anti-join on the ids takes several times the table's memory.
+        is_kept = pl.repeat(True, found.height, eager=True).scatter(poorer["row"].explode().drop_nulls(), False)
+        return found[is_kept.arg_true()]
+
+    return pl.defer(fullest, schema=items.collect_schema())
 
 
 def _one_per_session(sessions: pl.DataFrame) -> pl.DataFrame:
