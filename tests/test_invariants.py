@@ -10,6 +10,9 @@ from hypothesis import strategies as st
 import sessionlens
 from scripts.logwriter import Call
 from scripts.logwriter.simulated import SimulatedClaudeLog, SimulatedCodexLog
+from sessionlens.sources import lines
+from sessionlens.sources.claude_code import transcript
+from sessionlens.sources.claude_code.records import Line
 from tests.rows import TOKENS, column, usd
 
 MODELS = {
@@ -116,3 +119,15 @@ def test_leaving_the_context_unmeasured_changes_no_other_fact(folder):
     for table in ("requests", "events", "problems"):
         assert getattr(bare, table).equals(getattr(measured, table))
     assert bare.bill.readings.collect().equals(measured.bill.readings.collect())
+
+
+@pytest.mark.parametrize("with_items", [False, True])
+def test_the_narrow_decoders_yield_the_facts_that_the_whole_line_does(monkeypatch, with_items):
+    folders = sessionlens.samples(), Path(__file__).parent / "data"
+    paths = [path for folder in folders for path in folder.rglob("*.jsonl") if b"parentUuid" in path.read_bytes()]
+    # A line at a time, so that each usual line up to a file's first other one is read as such.
+    monkeypatch.setattr(lines, "_BLOCK_BYTES", 64)
+    narrow = [transcript.read(path, with_items) for path in paths]
+    monkeypatch.setattr(transcript, "line_reader", lambda _: lines.JsonLines(Line))
+    assert len(paths) > 20
+    assert narrow == [transcript.read(path, with_items) for path in paths]

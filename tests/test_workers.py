@@ -94,7 +94,6 @@ def is_alive(process):
 
 
 def test_rows_keep_their_own_values_across_the_edges_of_packs(monkeypatch, requests_of):
-    monkeypatch.setattr(packing, "_ROWS_TURNED", 2)
     monkeypatch.setattr(packing, "_ROWS_IN_A_PACK", 3)
     logs = [ClaudeLog(f"log {day}", start=f"2026-08-0{day}T09:00:00Z") for day in (1, 2)]
     expected = []

@@ -10,8 +10,7 @@ from msgspec.structs import astuple
 from sessionlens.model import TABLE_TYPES, TOKEN_COLUMNS
 from sessionlens.sources.source import Facts
 
-_ROWS_TURNED = 500
-_ROWS_IN_A_PACK = 4000
+_ROWS_IN_A_PACK = 1000
 _VARYING = {
     "requests": (
         *("request_id", "previous_id", "time", "start", "opens_turn", "output_is_partial", *TOKEN_COLUMNS),
@@ -39,8 +38,8 @@ def packs(parsed: Iterable[tuple[str, int, Facts]]) -> Iterator[Pack]:
             rows = getattr(facts, packer.table)
             rows.reverse()
             while rows:
-                packer.add(rows[: -_ROWS_TURNED - 1 : -1], source, file_id)
-                del rows[-_ROWS_TURNED:]
+                packer.add(rows[: -_ROWS_IN_A_PACK - 1 : -1], source, file_id)
+                del rows[-_ROWS_IN_A_PACK:]
                 if packer.height >= _ROWS_IN_A_PACK:
                     yield packer.take()
     yield from (packer.take() for packer in packers if packer.height)

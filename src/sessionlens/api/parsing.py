@@ -43,7 +43,8 @@ def parse(jobs: Iterable[Job], expected_bytes: int, with_items: bool, progress: 
                 else:
                     pool.add(job)
 
-        # polars is imported only now, while the workers are busy.
+        # polars, and the steps that follow, are imported only now, while the workers are busy.
+        import sessionlens.api.billing  # noqa: F401
         from sessionlens.api.unpacking import unpacked
         from sessionlens.ledger.tables import Tables
 

@@ -13,10 +13,10 @@ from sessionlens.analysis.team.review import Findings, findings
 from sessionlens.analysis.team.weeks import DAY, Calendar, midnight
 from sessionlens.api.batches import Batches
 from sessionlens.api.billing import bill_of
-from sessionlens.api.loading import Place, chosen_sources, existing_path
+from sessionlens.api.loading import Names, Place, chosen_sources, existing_path
 from sessionlens.api.parsing import Progress
 from sessionlens.api.report import Report
-from sessionlens.api.selection import Names, Selection
+from sessionlens.api.selection import Selection
 from sessionlens.errors import NoLogsError, UsageError
 from sessionlens.ledger.tables import Tables
 from sessionlens.reports.review import review_report

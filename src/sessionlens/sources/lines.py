@@ -48,22 +48,24 @@ def read_head(path: Path | str) -> bytes:
 class JsonLines(Generic[Record]):
     """A reader of one kind of record. Build it once: its decoder is compiled for the type."""
 
-    def __init__(self, record: type[Record]) -> None:
+    def __init__(self, record: type[Record], usual: type[Record] | None = None) -> None:
+        """`usual` is a type that is quicker to decode. A file is read with it up to the first line that it rejects."""
         self._decoder = msgspec.json.Decoder(record)
+        self._usual_decoder = None if usual is None else msgspec.json.Decoder(usual)
         self._lax_decoder = msgspec.json.Decoder(record, strict=False)  # takes 100.0 and "100" for 100
 
     def read(self, path: Path, problems: list[Problem]) -> Iterator[list[Record]]:
         """Yield the file's records in batches, in order, and add what is damaged to `problems`."""
         damage: list[tuple[int, str]] = []
+        usual = self._usual_decoder
         try:
             for offset, lines, is_tail in _whole_lines(path):
                 if lines is None:
                     damage.append((offset, f"is longer than {MAX_LINE_BYTES >> 20} MB and was skipped"))
                     continue
-                try:
-                    yield self._decoder.decode_lines(lines)
-                except REJECTED:
-                    yield self._one_by_one(bytes(lines), offset, [] if is_tail else damage)
+                if usual is None or (records := _decoded(usual, lines)) is None:
+                    usual, records = None, _decoded(self._decoder, lines)
+                yield self._one_by_one(bytes(lines), offset, [] if is_tail else damage) if records is None else records
         except UnreadableError as error:
             problems.append(Problem(str(path), "unreadable", str(error)))
         problems.extend(_numbered(path, damage))
@@ -117,6 +119,13 @@ class JsonLines(Generic[Record]):
                 if not _drop_field(value, str(error)):
                     raise
         raise msgspec.ValidationError("too many fields of an unexpected type")
+
+
+def _decoded(decoder: msgspec.json.Decoder[Record], lines: bytes | bytearray | memoryview) -> list[Record] | None:
+    try:
+        return decoder.decode_lines(lines)
+    except REJECTED:
+        return None
 
 
 def _resumption(text: str, start: int, error_position: int) -> int:

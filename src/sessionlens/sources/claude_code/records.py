@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Generic, TypeVar
-
 from msgspec import UNSET, Raw, Struct, UnsetType, field
 
 from sessionlens.sources.lines import NOTHING, Count, Timestamp
@@ -43,24 +41,16 @@ class Usage(Record):
     model: str | None = None
 
 
-class BareBlock(Record):
-    """As much of a content block as is needed where the context is not measured."""
-
+class Block(Record):
     type: str = ""
     id: str = ""
     name: str = ""
     input: Raw = NOTHING
     text: Raw = NOTHING
-
-
-class Block(BareBlock):
     tool_use_id: str = ""
     content: Raw = NOTHING
     thinking: Raw = NOTHING
     signature: Raw = NOTHING
-
-
-AnyBlock = TypeVar("AnyBlock")
 
 
 class MissReason(Record):
@@ -75,10 +65,10 @@ class StopDetails(Record):
     category: str | None = None
 
 
-class MessageOf(Record, Generic[AnyBlock]):
+class Message(Record):
     model: str | None = None
     id: str | None = None
-    content: str | list[AnyBlock] | None = None
+    content: str | list[Block] | None = None
     stop_reason: str | None = None
     stop_details: StopDetails | None = None
     usage: Usage | None = None
@@ -118,10 +108,10 @@ class Attachment(CamelRecord):
     came: ModelCall | None = None
 
 
-class ProgressOf(CamelRecord, Generic[AnyBlock]):
+class Progress(CamelRecord):
     hook_name: str = ""
     agent_id: str | None = None
-    message: LineOf[AnyBlock] | str | None = None
+    message: Line | str | None = None
 
 
 class Tool(Record):
@@ -151,7 +141,7 @@ class WorktreeSession(CamelRecord):
     original_cwd: str | None = None
 
 
-class LineOf(CamelRecord, Generic[AnyBlock]):
+class Line(CamelRecord):
     """A line of any kind. One flat type decodes in a single pass, wherever the `type` key stands.
 
     The common fields come first, in the client's order, which is where the decoder looks for each next key.
@@ -162,9 +152,9 @@ class LineOf(CamelRecord, Generic[AnyBlock]):
     is_sidechain: bool | None = False
     agent_id: str | None = None
     attachment: Attachment | None = None
-    message: MessageOf[AnyBlock] | None = None
+    message: Message | None = None
     type: str = ""
-    data: ProgressOf[AnyBlock] | None = None
+    data: Progress | None = None
     parent_tool_use_id: str | None = field(default=None, name="parentToolUseID")
     uuid: str | None = None
     timestamp: Timestamp | None = None
@@ -211,8 +201,3 @@ class LineOf(CamelRecord, Generic[AnyBlock]):
     model_usage: dict[str, Raw] | None = None
     streamed_by_call: str | None = field(default=None, name="parent_tool_use_id")
     """In a stream-json capture, the call that started the subagent whose line this is."""
-
-
-Line = LineOf[Block]
-Message = MessageOf[Block]
-Progress = ProgressOf[Block]

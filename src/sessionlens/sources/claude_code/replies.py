@@ -1,5 +1,6 @@
 """From the lines of a transcript's replies to requests: one for each reply, however many lines it has."""
 
+from operator import attrgetter
 from pathlib import Path
 from typing import Final
 
@@ -55,12 +56,14 @@ class Replies:
                 request = self._relayed(line, message, usage, thread, ancestor)
             if request is None:
                 return ancestor
-        counted, output = request.output_tokens, usage.output_tokens or 0
+        counted = request.output_tokens
         if counted is None:
             if message.diagnostics is not UNSET or thread.sent is not None:
                 self._diagnose(request, line, message, usage, thread)
             self._count(request, message, usage)
-        elif output > counted or (request.output_is_partial and message.stop_reason and output == counted):
+        elif (output := usage.output_tokens or 0) > counted or (
+            request.output_is_partial and message.stop_reason and output == counted
+        ):
             self._count(request, message, usage)
         if request is thread.latest and isinstance(blocks := message.content, list):
             for block in blocks:
@@ -162,7 +165,7 @@ class Replies:
 
     def _carry_speed(self) -> None:
         """The speed comes with the final counts. A reply that lacks them ran at the speed of the one before it."""
-        if all(request.tier != "fast" for request in self.facts.requests):
+        if not self._without_speed or "fast" not in map(attrgetter("tier"), self.facts.requests):
             return
         toggled = {event.request_id for event in self.facts.events if event.kind == "fast_command"}
         for request in self._without_speed:

@@ -34,6 +34,9 @@ _ATTACHMENTS: dict[str, Sign] = {
     "ultra_effort_exit": ("effort_command", None),
     "thinking_drop": ("thinking_dropped", None),
 }
+_LISTINGS = ("deferred_tools_delta", "mcp_instructions_delta")
+ATTACHMENT_TYPES = {*_ATTACHMENTS, *_LISTINGS}
+"""Those that may hold a sign."""
 HOOKS: dict[str, Sign] = {
     "SessionStart:resume": ("restart", "its resume hook ran"),
     "SessionStart:startup": ("restart", "its start-up hook ran"),
@@ -75,7 +78,7 @@ def in_command(text: str) -> Iterator[Sign]:
 def in_attachment(attachment: Attachment) -> Iterator[Sign]:
     if attachment.type in _ATTACHMENTS:
         yield _ATTACHMENTS[attachment.type]
-    elif attachment.type in ("deferred_tools_delta", "mcp_instructions_delta"):
+    elif attachment.type in _LISTINGS:
         names = [*(attachment.added_names or ()), *(attachment.removed_names or ())]
         servers = map(mcp_server, names) if attachment.type == "deferred_tools_delta" else names
         yield from (("mcp_deferred", server) for server in dict.fromkeys(servers) if server)

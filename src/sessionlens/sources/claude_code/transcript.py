@@ -1,36 +1,31 @@
 """Walks a transcript once, following its parent links, and hands each line to what it concerns."""
 
-from functools import cache
 from pathlib import Path
-from typing import cast
+
+from msgspec import UNSET
 
 from sessionlens.model import Event
 from sessionlens.sources.claude_code import calls, signs
-from sessionlens.sources.claude_code.records import Attachment, BareBlock, Line, LineOf, Message, Progress
+from sessionlens.sources.claude_code.decoding import line_reader
+from sessionlens.sources.claude_code.records import Attachment, Line, Message, Progress
 from sessionlens.sources.claude_code.replies import ELSEWHERE, Replies
 from sessionlens.sources.claude_code.session_facts import SessionFacts
 from sessionlens.sources.claude_code.thread import Thread
 from sessionlens.sources.claude_code.threads import Threads
-from sessionlens.sources.lines import JsonLines
 from sessionlens.sources.repository import repository_folder
 from sessionlens.sources.source import Facts
 
 _LINKS_KEPT = 50_000
+_OF_A_THREAD = {"assistant", "user", "attachment", "system"}
 _NOISE = {"mode", "file-history-snapshot", "queue-operation", "bridge-session"}
 """The most frequent of the state lines that say nothing of cost."""
 
 
 def read(path: Path, with_items: bool) -> Facts:
     transcript = Transcript(path, with_items)
-    for lines in _lines(with_items).read(path, transcript.replies.facts.problems):
+    for lines in line_reader(with_items).read(path, transcript.replies.facts.problems):
         transcript.add(lines)
     return transcript.finish()
-
-
-@cache
-def _lines(with_items: bool) -> JsonLines[Line]:
-    """Only a meter reads more of a block than a bare one has."""
-    return JsonLines(Line if with_items else cast("type[Line]", LineOf[BareBlock]))
 
 
 class Transcript:
@@ -46,40 +41,45 @@ class Transcript:
         """By a line's uuid, the id of the latest request on the path to it; None before the first."""
 
     def add(self, lines: list[Line]) -> None:
-        # This loop runs for every line of every log, so the common cases come first and make few calls.
+        # This loop runs for every line of every log, so the common cases come first and take few steps.
         ancestors, add_reply_line = self._ancestors, self.replies.add_line
-        thread = ancestor = last_uuid = None
+        thread = ancestor = None
+        last_uuid: object = UNSET
         for line in lines:
-            uuid, message, parent = line.uuid, line.message, line.parent_uuid
-            if uuid is None and message is None and line.type in _NOISE:
+            kind = line.type
+            uuid = line.uuid
+            if uuid is None and kind in _NOISE:
                 continue
-            if last_uuid is None or parent != last_uuid:
+            if line.parent_uuid != last_uuid:
+                parent = line.parent_uuid
                 ancestor = ancestors.get(parent or line.logical_parent_uuid or parent, ELSEWHERE)
-            if (progress := line.data) is not None:
-                if progress.message or progress.hook_name in signs.HOOKS:
-                    self._progress(line, progress)
-            elif message is not None or line.attachment is not None or line.type == "system":
+            if kind in _OF_A_THREAD:
                 if (
                     thread is None
-                    or thread.session_id != line.session_id
-                    or thread.agent_id != line.agent_id
+                    or line.session_id != thread.session_id
+                    or line.agent_id != thread.agent_id
                     or (line.is_sidechain and not line.agent_id)
                 ):
-                    thread = self._threads.of_line(line, bool(parent) and parent not in ancestors)
-                if message is not None and line.type == "assistant":
+                    thread = self._threads.of_line(line, bool(line.parent_uuid) and line.parent_uuid not in ancestors)
+                message = line.message
+                if message is None:
+                    if line.attachment is None:
+                        self._system_line(line, thread)
+                    else:
+                        self._attachment(line, line.attachment, thread)
+                elif kind == "assistant":
                     ancestor = add_reply_line(line, message, thread, ancestor)
-                elif message is not None and line.type == "user":
-                    # A line that is logged a second time adds nothing.
-                    if uuid is None or uuid not in ancestors:
-                        self._user_line(line, message, thread)
-                elif line.attachment is not None:
-                    self._attachment(line, line.attachment, thread)
-                else:
-                    self._system_line(line, thread)
-            else:
+                elif kind == "user" and (uuid is None or uuid not in ancestors):  # a line logged twice adds nothing
+                    self._user_line(line, message, thread)
+            elif (progress := line.data) is None:
                 self._state_line(line)
-            if last_uuid := uuid or None:
+            elif progress.message is not None or progress.hook_name in signs.HOOKS:
+                self._progress(line, progress)
+            if uuid:
                 ancestors[uuid] = ancestor
+                last_uuid = uuid
+            else:
+                last_uuid = UNSET
         if len(ancestors) > 2 * _LINKS_KEPT:
             # No rewind reaches this far back, and memory should follow requests, not lines.
             self._ancestors = {None: None, **dict(list(ancestors.items())[-_LINKS_KEPT:])}
@@ -134,7 +134,7 @@ class Transcript:
     @staticmethod
     def _user_line(line: Line, message: Message, thread: Thread) -> None:
         thread.has_input = True
-        if line.timestamp and line.timestamp > thread.last_input:
+        if line.timestamp is not None and line.timestamp > thread.last_input:
             thread.last_input = line.timestamp
         content = message.content
         if not content:
@@ -152,7 +152,7 @@ class Transcript:
             thread.meter.user_line(line, content)
 
     def _attachment(self, line: Line, attachment: Attachment, thread: Thread) -> None:
-        if line.timestamp and line.timestamp > thread.last_input:
+        if line.timestamp is not None and line.timestamp > thread.last_input:
             thread.last_input = line.timestamp
         if attachment.hook_name:
             if attachment.hook_name in signs.HOOKS:
@@ -164,7 +164,7 @@ class Transcript:
         elif attachment.type == "thinking_drop" and thread.latest and not thread.has_input:
             # The API reports it with its reply, so it may be logged after the request that it concerns.
             self.replies.facts.events.append(Event(thread.latest.request_id, "thinking_dropped"))
-        else:
+        elif attachment.type in signs.ATTACHMENT_TYPES:
             thread.signs.extend(signs.in_attachment(attachment))
         if thread.meter:
             thread.meter.attachment(line, attachment)
@@ -184,7 +184,7 @@ class Transcript:
         if progress.hook_name in signs.HOOKS:
             self._threads.of_line(line, False).signs.append(signs.HOOKS[progress.hook_name])
         nested = progress.message
-        if not (isinstance(nested, LineOf) and nested.message):
+        if not (isinstance(nested, Line) and nested.message):
             return
         thread = self._threads.of_agent(line, progress.agent_id or line.parent_tool_use_id or "progress")
         nested.version, nested.git_branch, nested.is_sidechain = line.version, line.git_branch, True
