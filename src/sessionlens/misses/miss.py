@@ -1,6 +1,5 @@
 """One miss, with everything that a cause may be told from."""
 
-from functools import cached_property
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
@@ -22,7 +21,7 @@ class Finding(NamedTuple):
     evidence: str
 
 
-class Miss(Struct, dict=True):
+class Miss(Struct, gc=False):
     """Before `events`, the fields are columns of the request table."""
 
     request_id: str
@@ -85,7 +84,9 @@ class Miss(Struct, dict=True):
     @property
     def unused_seconds(self) -> float:
         """The longest part of the pause in which, as far as the log shows, no recap read the cache."""
-        recaps = sorted(at for at in map(float, self.events.get("recap", ())) if 0 < at < self.idle_seconds)
+        if "recap" not in self.events:
+            return self.idle_seconds
+        recaps = sorted(at for at in map(float, self.events["recap"]) if 0 < at < self.idle_seconds)
         return max(end - start for start, end in pairwise([0, *recaps, self.idle_seconds]))
 
     @property
@@ -112,7 +113,7 @@ class Miss(Struct, dict=True):
             return None
         return ", ".join(details[:2]) + (f" and {len(details) - 2} more" if len(details) > 2 else "")
 
-    @cached_property
+    @property
     def proven_layer(self) -> str | None:
         """The first layer that changed, by the logged requests or the API's own diagnosis."""
         if "logged_mcp" in self.events or "logged_tools" in self.events:
@@ -121,7 +122,7 @@ class Miss(Struct, dict=True):
             return "system"
         return self.detail("api_label") or ("messages" if "logged_history" in self.events else None)
 
-    @cached_property
+    @property
     def inferred_layer(self) -> Layer | None:
         """The first layer that changed, by how much was still read. None where the counts cannot tell.
 
