@@ -46,6 +46,12 @@ SAVED = {
     "a title": f'"Cursor tokens, August"\n\n{CLEAN}',
     "a row of totals": CLEAN + "Total,,,24236,2507,12001000,3669,12031412,1234.625\n",
     "pasted twice": CLEAN + CLEAN,
+    "other punctuation": CLEAN.replace("Cache Read", "cache_read").replace("Cost", "Cost:"),
+    **{
+        f"an added {title}": f"{title},{HEADER.replace('Cost', 'COST ( $ )')}\n9,{LATER}\n9,{EARLIER}\n"
+        for title in ("Cost %", "Cost (€)", "Cost 2", "Cache Read %", "Date?", "Model #")
+    },
+    "a note of several lines at the end": f'{HEADER},Note\n{LATER},"a\n\nb, c"\n{EARLIER},"d\n""e"""',
 }
 
 
@@ -65,6 +71,11 @@ def test_a_file_saved_another_way_gives_the_same_rows(read, how):
         ("2026-08-14T17:50:05+02:00", "2026-08-02T19:00:36-0530"),
         ("8/14/2026 3:50:05 PM", "8/3/2026 12:30:36 AM"),
         ("14/08/26 15:50:05", "03/08/26 00:30:36"),
+        ("26-08-14 15:50:05", "26-08-03 00:30:36"),
+        ("26.08.14 15:50:05", "26.08.03 00:30:36"),
+        ("26-Aug-14 15:50:05", "26-Aug-03 00:30:36"),
+        ("14-Aug-26 15:50:05", "03-Aug-26 00:30:36"),
+        ("8/14/26 15:50:05", "8/3/26 00:30:36"),
         ("14.08.2026 15:50:05", "03.08.2026 00:30:36"),
         ("Aug 14, 2026, 3:50:05 pm", "Monday, August 3rd, 2026 at 12:30:36 a.m."),
         ("14-Aug-2026 15:50:05 UTC", "Mon, 03 Aug 2026 00:30:36 GMT"),
@@ -82,6 +93,9 @@ def test_dates_in_another_spelling_are_the_same_times(read, later, earlier):
     [
         (with_dates("08/04/2026 15:50", "08/03/2026 00:30"), "'08/04/2026 15:50' under Date on line 2, and no date"),
         (with_dates("14/08/2026 15:50", "08/13/2026 00:30"), "day and month in both orders"),
+        (with_dates("25-12-30 15:50", "25-12-29 00:30"), "'25-12-30 15:50' under Date on line 2, and no date shows"),
+        (with_dates("25-Dec-30 15:50", "25-Dec-29 00:30"), "if day or year comes first"),
+        (with_dates("14/08/26 15:50", "26/08/03 00:30"), "on line 3, and its dates have day and year in both orders"),
         (CLEAN.replace("Model", "Engine"), "without its Model column"),
         (CLEAN.replace("Kind", "Cost"), "two columns like Cost"),
         ("Date,Model,Price\n2026-08-03,Fiesta,9000\n", "is not a log of a known agent"),
@@ -91,6 +105,62 @@ def test_a_file_that_cannot_be_read_is_named_with_the_cause(read, text, message)
     run = read(text)
     assert run.code == 1
     assert message in run.err
+
+
+def test_one_date_settles_that_the_year_comes_first_in_all(read):
+    rows = read(with_dates("26-01-08 15:50:05", "25-12-30 15:04:09")).json
+    assert [time[:10] for time in column(rows, "time")] == ["2025-12-30", "2026-01-08"]
+
+
+@pytest.mark.parametrize(
+    ("dates", "loss"),
+    [
+        (["46030.65979", "46030.64807"], "times without their milliseconds"),
+        (["46030.6598", "46030.6481"], "times without their seconds"),
+        (["46030.66", "46030.65"], "times without their minutes"),
+        (["46030", "46029"], "dates without their time of day"),
+        (["1786722605", "1785717036"], "times without their milliseconds"),
+        (["2026-08-14 15:50:05.7", "2026-08-14 15:40:06.1"], "times without their milliseconds"),
+        (["2026-08-14 15:50:05.000", "2026-08-14 15:40:06.000"], "times without their milliseconds"),
+        (["8/14/26 15:50", "8/3/26 0:30"], "times without their seconds"),
+        (["8/14/26 15:50:00", "8/3/26 0:30:00", "8/3/26 0:21:00"], "times without their seconds"),
+        (["2026-08-14", "2026-08-03"], "dates without their time of day"),
+        ([LATER[:24], "2026-08-03 00:30"], "some times without their seconds"),
+        (["46030.6597878241", "46030.64807"], None),
+        (["2026-08-14 15:50:05.668", "2026-08-14 15:40:06.1"], None),
+    ],
+)
+def test_rounded_times_get_a_notice_of_what_was_lost(read, dates, loss):
+    run = read("\n".join([HEADER, *(date + LATER[24:] for date in dates)]))
+    assert len(run.json) == len(dates)
+    if loss:
+        assert f"has {loss}, so rows that another export also holds may count twice; read it apart" in run.err
+    else:
+        assert "twice" not in run.err
+
+
+@pytest.mark.parametrize("title", ["Cost %", "Cost (€)"])
+def test_a_cost_in_another_unit_is_not_dollars_even_when_it_is_the_only_one(read, title):
+    assert column(read(CLEAN.replace("Cost", title)).json, "reported_usd") == [None, None]
+
+
+@pytest.mark.parametrize(("cell", "saved"), [("2500", "2\u00a0500"), ("2500", "2’500"), ("Included", "Inclus é")])
+def test_another_encoding_is_refused_where_it_touches_a_cell_that_is_read(read, cell, saved):
+    run = read(SEMICOLONS.replace(cell, saved), "cp1252")
+    assert run.code == 1
+    assert "not in UTF-8; save it as CSV UTF-8" in run.err
+
+
+def test_another_encoding_in_an_added_column_does_no_harm(read):
+    run = read(f'Cost (€),{HEADER}\n"two\nlines",{LATER}\né,{EARLIER}\n', "cp1252")
+    assert (run.json, run.err) == (read(CLEAN).json, "")
+
+
+def test_two_stray_quotation_marks_do_not_swallow_the_rows_between_them(read):
+    opened, closed = LATER.replace("On-Demand", '"On-Demand'), LATER.replace("On-Demand", 'On-Demand"')
+    run = read(f"{HEADER}\n{opened}\n{EARLIER}\n{closed}\n{LATER[:30]}")
+    assert column(run.json, "cost_usd") == [0.125, 1234.5]
+    assert "line 2, has a quotation mark" in run.err
 
 
 def test_a_wide_encoding_is_told_how_to_be_saved(read):

@@ -10,7 +10,7 @@ from sessionlens.sources.source import Source, reader
 SOURCE = Source(
     name="cursor",
     title="Cursor",
-    parser_version=1,
+    parser_version=2,
     suffixes=(".csv", ".tsv"),
     usual_folders=lambda: (),
     recognises=is_export,

@@ -10,21 +10,28 @@ from sessionlens.model import TOKEN_COLUMNS
 _SEPARATORS = ",;\t|"
 _MOST_TITLE_LINES = 50
 _FIELDS = {
-    "date": "date",
-    "user": "user",
-    "kind": "kind",
-    "model": "model",
-    "inputwcachewrite": "cache_write_tokens",
-    "inputwocachewrite": "input_tokens",
-    "cacheread": "cache_read_tokens",
-    "output": "output_tokens",
-    "outputtokens": "output_tokens",
-    "tokens": "total_tokens",
-    "totaltokens": "total_tokens",
-    "cost": "cost",
-    "costtoyou": "cost_to_you",
+    "Date": "date",
+    "User": "user",
+    "Kind": "kind",
+    "Model": "model",
+    "Input (w/ Cache Write)": "cache_write_tokens",
+    "Input (w/o Cache Write)": "input_tokens",
+    "Cache Read": "cache_read_tokens",
+    "Output": "output_tokens",
+    "Output Tokens": "output_tokens",
+    "Tokens": "total_tokens",
+    "Total Tokens": "total_tokens",
+    "Cost": "cost",
+    "Cost ($)": "cost",
+    "Cost to you": "cost_to_you",
 }
-"""By the letters of a column's title, so that case, spaces and punctuation do not matter."""
+"""By the titles that Cursor writes."""
+_SPACING = re.compile(r"\s")
+_ALL_BUT_LETTERS = re.compile(r"[^a-z%€£¥₹]")  # the sign of another unit makes it another column
+_BY_TITLE, _BY_LETTERS = (
+    {ignored.sub("", title.lower()): field for title, field in _FIELDS.items()}
+    for ignored in (_SPACING, _ALL_BUT_LETTERS)
+)
 _INPUT_COLUMNS = {"cache_write_tokens", "input_tokens"}
 COUNT_FIELDS = (*TOKEN_COLUMNS, "total_tokens")
 
@@ -36,8 +43,13 @@ class Header(NamedTuple):
 
     @property
     def fields(self) -> list[str | None]:
-        """What each column holds; None for one that is not read."""
-        return [_FIELDS.get(re.sub(r"[^a-z]", "", title.lower())) for title in self.titles]
+        """What each column holds; None for one that is not read.
+
+        A title with other punctuation stands in for Cursor's own only where no column has that.
+        """
+        own = [_BY_TITLE.get(_SPACING.sub("", title.lower())) for title in self.titles]
+        alike = [_BY_LETTERS.get(_ALL_BUT_LETTERS.sub("", title.lower())) for title in self.titles]
+        return [field or (None if like in own else like) for field, like in zip(own, alike, strict=True)]
 
     def title_of(self, field: str) -> str:
         return self.titles[self.fields.index(field)].strip()

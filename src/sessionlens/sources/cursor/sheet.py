@@ -2,6 +2,8 @@
 
 import csv
 import os
+import re
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -14,6 +16,9 @@ from sessionlens.sources.lines import HEAD_BYTES, read_head
 
 REMEDY = "download it from Cursor again"
 _MOST_NAMED_LINES = 1000
+_MOST_LINES_IN_A_ROW = 200
+_UNDECODED_BYTE = re.compile("[\udc80-\udcff]")
+_NOT_UTF8 = "is a Cursor export, but not in UTF-8; save it as CSV UTF-8"
 _FEW_VALUED = ("user", "kind", "model", "cost", "cost_to_you")
 
 
@@ -97,21 +102,43 @@ class Sheet:
 
     def _line_by_line(self) -> pl.DataFrame:
         width, rows = len(self.header.titles), []
-        with self._path.open(encoding="utf-8", errors="replace") as file:
-            for line, text in enumerate(file, 1):
-                if line <= self.header.line or not text.strip():
-                    continue
-                try:
-                    row = next(csv.reader([text], delimiter=self.header.separator, strict=True, skipinitialspace=True))
-                except csv.Error:
-                    self._damaged(line, "has a quotation mark that is out of place or never closed")
-                    continue
-                if any(row[width:]) or (len(row) < width and not text.endswith("\n")):
-                    self._damaged(line, f"has {len(row)} cells where the header has {width}")
-                else:
-                    row += [""] * width
-                    rows.append((line, *(row[place] for place in self._places.values())))
+        for line, row, is_ended in self._records():
+            if any(row[width:]) or (len(row) < width and not is_ended):
+                self._damaged(line, f"has {len(row)} cells where the header has {width}")
+                continue
+            cells = self._wanted(row)
+            if _UNDECODED_BYTE.search("".join(cells)):
+                raise UnreadableError(_NOT_UTF8)
+            rows.append((line, *cells))
         return pl.DataFrame(rows, schema={"line": pl.UInt32, **dict.fromkeys(self._places, pl.String)}, orient="row")
+
+    def _records(self) -> Iterator[tuple[int, list[str], bool]]:
+        """Each row's first line, its cells, and whether a line end follows. A stray quotation mark costs one line."""
+        with self._path.open(encoding="utf-8", errors="surrogateescape") as file:
+            lines = file.readlines()
+        taken = self.header.line
+        while taken < len(lines):
+            line = taken + 1
+            ahead = (lines[place] for place in range(taken, min(taken + _MOST_LINES_IN_A_ROW, len(lines))))
+            reader = csv.reader(ahead, delimiter=self.header.separator, strict=True, skipinitialspace=True)
+            try:
+                row = next(reader)
+            except csv.Error:
+                row = None
+            if row is None or (reader.line_num > 1 and self._has_swallowed_rows(row)):
+                self._damaged(line, "has a quotation mark that is out of place or never closed")
+                taken = line
+                continue
+            taken += reader.line_num
+            if "".join(row).strip():
+                yield line, row, lines[taken - 1].endswith("\n")
+
+    def _has_swallowed_rows(self, row: list[str]) -> bool:
+        """Whether a row of several lines is the work of two stray marks. Only an added column can hold such text."""
+        return any(row[len(self.header.titles) :]) or any("\n" in cell.strip() for cell in self._wanted(row))
+
+    def _wanted(self, row: list[str]) -> list[str]:
+        return [row[place] if place < len(row) else "" for place in self._places.values()]
 
     def _without_filler(self, cells: pl.DataFrame) -> pl.DataFrame:
         """Without empty rows, rows of totals, and the header again where two exports were pasted together."""
@@ -124,7 +151,7 @@ class Sheet:
 
 def _checked(header: Header | None) -> Header:
     if header is None:
-        raise UnreadableError("is a Cursor export, but not in UTF-8; save it as CSV UTF-8")
+        raise UnreadableError(_NOT_UTF8)
     fields = [field for field in header.fields if field]
     for field in ("date", "model"):
         if field not in fields:

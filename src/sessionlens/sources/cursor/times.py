@@ -1,8 +1,9 @@
-"""The Date column, however a spreadsheet has spelled it. Day and month are never guessed."""
+"""The Date column, however a spreadsheet has spelled it. The order of day, month and year is never guessed."""
 
 import polars as pl
 
 from sessionlens.errors import UnreadableError
+from sessionlens.sources.cursor.precision import DAY_MS, note_rounding
 from sessionlens.sources.cursor.sheet import REMEDY, Sheet
 
 CURSORS_OWN = "%Y-%m-%dT%H:%M:%S.%3fZ"  # polars parses `%.3f` five times more slowly
@@ -23,48 +24,76 @@ _SPELLING = r"""(?x)
 
 
 def times(sheet: Sheet, plain: pl.Series) -> tuple[pl.Series, bool]:
-    """Each row's time, given those in Cursor's own spelling, and whether the times still have their milliseconds."""
+    """Each row's time, given those in Cursor's own spelling, and whether the times are finer than a second."""
     extremes = pl.Series([plain.min(), plain.max()], dtype=plain.dtype)
     if not plain.null_count() and extremes.dt.year().is_between(*_YEARS).all():
         return plain.cast(_TIME), True
     text = sheet.cells["date"].str.strip_chars().str.to_lowercase()
-    parts = text.str.extract_groups(_SPELLING).struct.unnest().with_columns(text=text)
-    time = pl.coalesce(_midnight(sheet, parts) + _since_midnight(), _from_number(pl.col("text")))
-    found = parts.select(pl.when(time.dt.year().is_between(*_YEARS)).then(time.cast(_TIME))).to_series()
+    parts = text.str.extract_groups(_SPELLING).struct.unnest().with_columns(text=text, **_number_and_unit(text))
+    time = pl.coalesce(pl.lit(_days(sheet, parts)).cast(pl.Datetime("us")) + _since_midnight(), _from_number())
+    found = parts.select(_in_our_years(time.cast(_TIME))).to_series()
     sheet.reject("date", found.is_null(), "is not a date and time that can be read")
     is_exact = bool(parts["fraction"].count() or (found.dt.millisecond() > 0).any())
-    if found.count() and not is_exact:
-        sheet.note("has times without their milliseconds, so rows that another export also holds may count twice")
+    note_rounding(sheet, parts.with_columns(time=found).drop_nulls("time"))
     if (parts["first"].is_not_null() & (parts["zone"].fill_null("") == "")).any():
         sheet.note("has times without a zone, which were read as UTC, as Cursor writes them")
     return found, is_exact
 
 
-def _midnight(sheet: Sheet, parts: pl.DataFrame) -> pl.Expr:
+def _in_our_years(time: pl.Expr) -> pl.Expr:
+    return pl.when(time.dt.year().is_between(*_YEARS)).then(time)
+
+
+def _days(sheet: Sheet, parts: pl.DataFrame) -> pl.Series:
+    """Each row's day, in the one order that fits every row. A cell that fits no order has no say."""
+    readings = parts.select(**_readings())
+    dates = readings.with_columns(sheet.cells["line"], sheet.cells["date"], parts["mark"])
+    dates = dates.filter(pl.any_horizontal(pl.col(readings.columns).is_not_null()))
+    best, *others = sorted(readings.columns, key=lambda order: dates[order].null_count())
+    if dates[best].null_count():
+        misfits = dates.filter(pl.col(best).is_null())
+        has_year_first = best == "year" or misfits.select(pl.coalesce("day", "month").is_null().first()).item()
+        raise _unclear(sheet, misfits, f"its dates have day and {'year' if has_year_first else 'month'} in both orders")
+    for rival in others:
+        differing = dates.filter(pl.col(best) != pl.col(rival))
+        is_ruled_out = dates[rival].null_count() or (rival == "month" and (differing["mark"] == ".").all())
+        if differing.height and not is_ruled_out:  # no country writes the month first with dots
+            raise _unclear(sheet, differing, f"no date shows if {best} or {rival} comes first")
+    return readings[best]
+
+
+def _readings() -> dict[str, pl.Expr]:
+    """The day, by what is taken to come first. A date that shows its own order has it in every reading."""
     first, second, third = map(_number, ("first", "second", "third"))
-    year_leads = pl.col("first").str.contains(r"^\d{4}$")
-    is_numeric = ~year_leads & (pl.col("first") + pl.col("second")).str.contains(r"^\d+$")
-    month_leads = pl.col("first").str.contains("^[a-z]") | (is_numeric & _month_leads(sheet, parts, is_numeric))
-    year = pl.when(year_leads).then(first).when(third < 100).then(third + 2000).otherwise(third)
-    month = pl.when(month_leads).then(first).otherwise(second)
-    day = pl.when(year_leads).then(third).when(month_leads).then(second).otherwise(first)
-    return pl.format("{}-{}-{}", year, month, day).str.to_date("%Y-%m-%d", strict=False).cast(pl.Datetime("us"))
+    day_first, month_first, year_first = (
+        _day(third, second, first),
+        _day(third, first, second),
+        _day(first, second, third),
+    )
+    names_month = pl.col("second").str.contains("^[a-z]")
+    evident = (
+        pl.when(pl.col("first").str.contains(r"^\d{4}$"))
+        .then(year_first)
+        .when(pl.col("first").str.contains("^[a-z]"))
+        .then(month_first)
+        .when(names_month & (third >= 100))
+        .then(day_first)
+    )
+    return {
+        "day": evident.otherwise(day_first),
+        "month": evident.when(names_month).then(day_first).otherwise(month_first),
+        "year": evident.otherwise(year_first),
+    }
 
 
-def _month_leads(sheet: Sheet, parts: pl.DataFrame, is_numeric: pl.Expr) -> bool:
-    """Whether 01/02/2026 is in January. Another row's day above 12 shows it, and dots always have the day first."""
-    first, second = _number("first"), _number("second")
-    open_rows = parts.with_columns(sheet.cells["line"], sheet.cells["date"]).filter(is_numeric & (first != second))
-    day_leads, month_leads, is_dotted = open_rows.select(
-        a=(first > 12).any(), b=(second > 12).any(), c=(pl.col("mark") == ".").all()
-    ).row(0)
-    if day_leads != month_leads:
-        return bool(month_leads)
-    if is_dotted and not month_leads:
-        return False
-    line, cell = open_rows.select("line", "date").row(0)
-    why = "its dates have day and month in both orders" if day_leads else "no date shows if day or month comes first"
-    raise UnreadableError(
+def _day(year: pl.Expr, month: pl.Expr, day: pl.Expr) -> pl.Expr:
+    in_full = pl.when(year < 100).then(year + 2000).otherwise(year)
+    return _in_our_years(pl.format("{}-{}-{}", in_full, month, day).str.to_date("%Y-%m-%d", strict=False))
+
+
+def _unclear(sheet: Sheet, rows: pl.DataFrame, why: str) -> UnreadableError:
+    line, cell = rows.select("line", "date").row(0)
+    return UnreadableError(
         f"has {sheet.cell('date', cell)} on line {line}, and {why}; write dates as 2026-01-31, or {REMEDY}"
     )
 
@@ -90,10 +119,14 @@ def _since_midnight() -> pl.Expr:
     return pl.when(is_possible).then(elapsed)
 
 
-def _from_number(text: pl.Expr) -> pl.Expr:
+def _number_and_unit(text: pl.Series) -> dict[str, pl.Expr]:
     """A spreadsheet's count of days, or seconds or milliseconds since 1970. For our years the three never overlap."""
-    number = text.str.extract(r"^(\d{5}(?:[.,]\d+)?|\d{10}(?:[.,]\d+)?|\d{13})$").str.replace(",", ".")
+    number = pl.lit(text.str.extract(r"^(\d{5}(?:[.,]\d+)?|\d{10}(?:[.,]\d+)?|\d{13})$").str.replace(",", "."))
     value = number.cast(pl.Float64, strict=False)
-    from_days = (value - _SPREADSHEET_DAYS_TO_1970) * 86_400_000
-    milliseconds = pl.when(value < 1e5).then(from_days).when(value < 1e10).then(value * 1000).otherwise(value)
-    return (milliseconds.round().cast(pl.Int64) * 1000).cast(pl.Datetime("us"))
+    return {"number": number, "unit_ms": pl.when(value < 1e5).then(DAY_MS).when(value < 1e10).then(1000).otherwise(1)}
+
+
+def _from_number() -> pl.Expr:
+    value, unit_ms = pl.col("number").cast(pl.Float64, strict=False), pl.col("unit_ms")
+    since_1970 = pl.when(unit_ms == DAY_MS).then(value - _SPREADSHEET_DAYS_TO_1970).otherwise(value)
+    return ((since_1970 * unit_ms).round().cast(pl.Int64) * 1000).cast(pl.Datetime("us"))
