@@ -72,6 +72,16 @@ def test_ctrl_c_leaves_no_traceback_and_no_worker(start):
     assert not any(worker.is_running() for worker in workers)
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="workers are forked only on Linux")
+def test_ctrl_c_in_the_middle_of_a_fork_is_not_lost():
+    command = program("forked", "real(*job)")
+    command[2] = (
+        f"import os; os.register_at_fork(after_in_parent=lambda: os.kill(os.getpid(), 2) or len([]))\n{command[2]}"
+    )
+    run = subprocess.run(command, capture_output=True, check=False)
+    assert (run.stdout, run.stderr.strip(), run.returncode) == (b"", b"", 130)
+
+
 @posix_only
 @both_ways
 def test_workers_end_by_themselves_when_their_parent_is_killed(start):

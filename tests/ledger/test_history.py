@@ -1,6 +1,7 @@
 """The ledger as history: requests outlive their logs, once, until the user forgets them."""
 
 import io
+import json
 import shutil
 from pathlib import Path
 
@@ -9,7 +10,7 @@ import pytest
 import zstandard
 
 import sessionlens
-from scripts.logwriter import CodexLog
+from scripts.logwriter import Call, ClaudeLog, CodexLog
 from sessionlens.sources import SOURCES
 
 
@@ -69,17 +70,82 @@ def test_a_new_parser_rereads_what_exists_and_keeps_the_rest(cli, monkeypatch, n
     deleted = new_session("deleted", start="2026-07-01T09:00:00Z").save(projects)
     cli("usage")
     deleted.unlink()
-    source = SOURCES["claude-code"]
 
-    def read_with_other_ids(path, with_items):
-        facts = source.read(path, with_items)
+    def other_ids(facts):
         for request in facts.requests:
             request.request_id = f"new-{request.request_id}"
+
+    upgrade(monkeypatch, other_ids)
+    assert [row["request_id"][:4] for row in cli("requests", "--json").json] == ["msg_"] * 3 + ["new-"] * 3
+
+
+def upgrade(monkeypatch, change=lambda facts: None):
+    """Put in a later parser for Claude Code, whose facts differ by a change."""
+    source = SOURCES["claude-code"]
+
+    def read(path, with_items):
+        facts = source.read(path, with_items)
+        change(facts)
         return facts
 
-    newer = msgspec.structs.replace(source, read=read_with_other_ids, parser_version=source.parser_version + 1)
+    newer = msgspec.structs.replace(source, read=read, parser_version=source.parser_version + 1)
     monkeypatch.setitem(SOURCES, source.name, newer)
-    assert [row["request_id"][:4] for row in cli("requests", "--json").json] == ["msg_"] * 3 + ["new-"] * 3
+
+
+@pytest.mark.parametrize("was_read_since", [False, True])
+def test_a_new_parser_keeps_what_was_cut_from_the_middle_of_a_log(
+    counted, monkeypatch, new_session, projects, was_read_since
+):
+    log = new_session("one")
+    log.save(projects)
+    counted()
+    log.lines[:] = [line for line in log.lines if "2000," not in json.dumps(line.get("message", {}).get("usage"))]
+    log.save(projects)
+    assert counted("--no-ledger") == 2
+    if was_read_since:
+        counted()
+    upgrade(monkeypatch)
+    assert counted() == 3
+
+
+@pytest.mark.parametrize("is_moved", [False, True])
+def test_the_items_of_two_parsers_are_never_mixed(cli, monkeypatch, new_session, projects, is_moved):
+    path = new_session("one").save(projects)
+    cli("report")
+    if is_moved:
+        path.rename(path.with_name("moved.jsonl"))
+
+    def all_under_the_last_request(facts):
+        for item in facts.items:
+            item.request_id = facts.requests[-1].request_id
+
+    upgrade(monkeypatch, all_under_the_last_request)
+    cli("usage")
+    stored, direct = (sessionlens.load(ledger=ledger).bill.items.collect() for ledger in (True, False))
+    assert stored.select(direct.columns).equals(direct)
+
+
+def test_a_cut_takes_nothing_from_the_requests_before_it(cli, projects):
+    log = ClaudeLog("one")
+    log.prompt()
+    log.reply(Call("Read"), write=9_000, output=541)
+    whole = list(log.lines)
+    log.lines += [
+        {"type": "pr-link", "sessionId": log.session_id, "prNumber": 188},
+        {"type": "ai-title", "sessionId": log.session_id, "aiTitle": "Refunds"},
+    ]
+    log.save(projects)
+    cli("usage")
+    log.lines[:] = whole
+    log.save(projects)
+    assert [(row["pr"], row["output_tokens"]) for row in cli("requests", "--json").json] == [("#188", 541)]
+    for line in whole:
+        if line["type"] == "assistant":
+            line["message"]["usage"]["output_tokens"] = 9
+    log.save(projects)
+    assert [row["output_tokens"] for row in cli("requests", "--json", "--no-ledger").json] == [9]
+    assert [(row["pr"], row["output_tokens"]) for row in cli("requests", "--json").json] == [("#188", 541)]
+    assert "Refunds" in cli().out
 
 
 def test_days_before_the_first_record_have_no_data(cli, new_session, projects):

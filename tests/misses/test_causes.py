@@ -59,6 +59,12 @@ class TestExpiry:
         assert (miss["cause"], miss["lost_tokens"]) == ("system_changed", 100_000 - PREFIX)
         assert miss["idle_seconds"] < 60
 
+    def test_a_clock_that_was_set_back_shows_no_pause(self, miss_of):
+        log = warm()
+        log.idle(hours=-1)
+        miss = miss_of(go_on(log))
+        assert (miss["lost_tokens"], miss["idle_seconds"]) == (100_000, 0)
+
     def test_a_cache_that_gave_all_but_the_dropped_reasoning_had_not_expired(self, miss_of):
         log = CodexLog(model="gpt-5.4")
         log.prompt()

@@ -85,12 +85,11 @@ class Gatherer(ExitStack):
             writer = Thread(target=_write, args=(store, entries, fresh, obstacle))
             writer.start()
             self.callback(writer.join)
-        return fresh.concat([fresh, store.tables(unchanged), store.history(gone)])
+        return store.with_history(fresh.concat([fresh, store.tables(unchanged)]), gone)
 
     def _is_current(self, entry: Entry, found: Found) -> bool:
         return (
-            entry.source in SOURCES
-            and entry.parser_version == SOURCES[entry.source].parser_version
+            not entry.is_outdated
             and (entry.has_items or not self._with_items)
             and entry.signature == _signature(found, entry.source)
         )

@@ -13,7 +13,6 @@ from sessionlens.errors import SessionlensError, UnreadableError
 from sessionlens.ledger.lock import locked
 from sessionlens.ledger.retention import without
 from sessionlens.ledger.store import Store
-from sessionlens.ledger.tables import Tables
 from sessionlens.reports.document import Document
 from sessionlens.reports.history import history_report
 from sessionlens.settings import read_settings
@@ -23,7 +22,7 @@ def describe_history() -> Document:
     """What the ledger keeps, where, and how large it is. No log is read."""
     with _opened(to_write=False) as store:
         gone = {entry.file_id for entry in store.entries.values() if entry.is_gone}
-        bill = bill_of(Tables.concat([store.tables(store.entries.keys() - gone), store.history(gone)]), read_settings())
+        bill = bill_of(store.with_history(store.tables(store.entries.keys() - gone), gone), read_settings())
         return history_report(bill, store.folder, store.size, store.damaged_parts)
 
 

@@ -9,7 +9,7 @@ import subprocess
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from typing import IO, NamedTuple
+from typing import IO, NamedTuple, NoReturn
 
 from sessionlens.api import worker
 
@@ -49,20 +49,28 @@ def _forked(siblings: list[Worker]) -> Iterator[Worker]:
     assert sys.platform != "win32"
     their_jobs, jobs = os.pipe()
     answers, their_answers = os.pipe()
-    pid = os.fork()
-    if not pid:
-        try:
-            # With these ends open, no worker would notice that its parent has died.
-            for end in (jobs, answers, *(pipe.fileno() for other in siblings for pipe in (other.jobs, other.answers))):
-                os.close(end)
-            worker.serve(os.fdopen(their_jobs, "rb"), os.fdopen(their_answers, "wb"))
-        finally:
-            os._exit(0)
-    os.close(their_jobs)
-    os.close(their_answers)
-    started = Worker(os.fdopen(jobs, "wb"), os.fdopen(answers, "rb"), lambda: os.kill(pid, signal.SIGKILL))
-    with _ending(started, lambda: os.waitpid(pid, 0)):
-        yield started
+    our_ends = [jobs, answers, *(pipe.fileno() for other in siblings for pipe in (other.jobs, other.answers))]
+    with ExitStack() as interrupts_held:
+        # Ctrl-C would be swallowed by the hooks that Python runs around a fork, so it waits. The worker never gets it.
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+        interrupts_held.callback(signal.pthread_sigmask, signal.SIG_SETMASK, mask)
+        pid = os.fork() or _serve(their_jobs, their_answers, our_ends)
+        os.close(their_jobs)
+        os.close(their_answers)
+        started = Worker(os.fdopen(jobs, "wb"), os.fdopen(answers, "rb"), lambda: os.kill(pid, signal.SIGKILL))
+        with _ending(started, lambda: os.waitpid(pid, 0)):
+            interrupts_held.close()
+            yield started
+
+
+def _serve(jobs: int, answers: int, parents_ends: list[int]) -> NoReturn:
+    """The whole life of a fork."""
+    try:
+        for end in parents_ends:
+            os.close(end)  # or it would never notice that its parent has died
+        worker.serve(os.fdopen(jobs, "rb"), os.fdopen(answers, "wb"))
+    finally:
+        os._exit(0)
 
 
 @contextmanager

@@ -5,6 +5,8 @@ from hashlib import blake2b
 
 from msgspec import Struct
 
+from sessionlens.sources import SOURCES
+
 
 class Entry(Struct, array_like=True, gc=False):
     file_id: int
@@ -14,6 +16,11 @@ class Entry(Struct, array_like=True, gc=False):
     signature: str
     """Sizes and times of the file and its sidecars when it was read. Empty if it must be read again."""
     has_items: bool
+
+    @property
+    def is_outdated(self) -> bool:
+        """Whether today's parser would read the file otherwise, or not at all."""
+        return self.source not in SOURCES or self.parser_version != SOURCES[self.source].parser_version
 
     @property
     def is_gone(self) -> bool:

@@ -1,53 +1,92 @@
-"""What is kept of a file's earlier rows when it is read again, and what is left when history is forgotten."""
+"""What is kept of a file's earlier rows when it is read again or gone, and what is left when history is forgotten."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 import polars as pl
 
 from sessionlens.ledger.tables import Tables
-from sessionlens.model import REPLAY_KEY
+from sessionlens.model import REPLAY_KEY, TOKEN_COLUMNS
+
+_BY_REQUEST = ("file_id", "request_id")
 
 
-def merged(earlier: Tables, fresh: Tables, reparsed: Collection[int]) -> Tables:
-    """The fresh rows, and the earlier ones that the files no longer show, as after a truncation.
+def merged(earlier: Tables, fresh: Tables, reparsed: Collection[int], measured: Collection[int]) -> Tables:
+    """The fresh rows, and what the files no longer show of the earlier ones, as after a truncation.
 
-    `reparsed` are the files that an older parser read. It may have given other ids to the same calls, so their
-    earlier requests are kept only outside the span of time that the file still covers.
+    `reparsed` are the files that an older parser read before, and `measured` those that now come with their items.
     """
-    by_request = ["file_id", "request_id"]
-    spans = fresh.requests.group_by("file_id").agg(first=pl.col("time").min(), last=pl.col("time").max())
-    is_reread = pl.col("file_id").is_in(list(reparsed)) & pl.col("time").is_between("first", "last")
-    vanished = (
-        earlier.requests.join(fresh.requests, on=by_request, how="anti", maintain_order="left")
-        .join(spans, on="file_id", how="left", maintain_order="left")
-        .filter(~is_reread.fill_null(False))
-        .drop("first", "last")
+    is_reparsed = pl.col("file_id").is_in(list(reparsed))
+    outputs = fresh.requests.select(*_BY_REQUEST, output_now="output_tokens")
+    fuller = (
+        earlier.requests.filter(~is_reparsed)
+        .join(outputs, on=_BY_REQUEST, maintain_order="left")
+        .filter(pl.col("output_tokens") > pl.col("output_now"))
+        .drop("output_now")
     )
-    requests = pl.concat([vanished, fresh.requests], how="diagonal")
+    vanished = _not_in(earlier.requests, fresh.requests, _BY_REQUEST)
+    # The older parser may have given a call another id, or counted it twice. Its time or its counts then show it.
+    for same_call in (("file_id", "time"), ("file_id", *TOKEN_COLUMNS)):
+        vanished = _not_in(vanished, fresh.requests.filter(is_reparsed), same_call)
+    current = _filled(_not_in(fresh.requests, fuller, _BY_REQUEST), earlier.requests.filter(~is_reparsed))
     # Items outlive a pass that did not ask for them.
-    items = earlier.items.join(fresh.items, on=by_request, how="anti", maintain_order="left")
-    kept = Tables(
-        requests=vanished,
-        events=earlier.events.join(vanished, on=by_request, how="semi", maintain_order="left"),
-        items=items.join(requests, on=by_request, how="semi", maintain_order="left"),
-        sessions=earlier.sessions.join(fresh.sessions, on=["file_id", "session_id"], how="anti"),
-        readings=earlier.readings.join(fresh.readings, on=["file_id", "time"], how="anti"),
-        problems=earlier.problems.clear(),
+    keeps_items = pl.concat([vanished, fresh.requests.filter(~pl.col("file_id").is_in(list(measured)))], how="diagonal")
+    sessions = pl.concat([fresh.sessions, earlier.sessions], how="diagonal")
+    return Tables(
+        requests=pl.concat([vanished, current, fuller], how="diagonal"),
+        events=pl.concat([_in(earlier.events, vanished, _BY_REQUEST), fresh.events], how="diagonal"),
+        items=pl.concat([_in(earlier.items, keeps_items, _BY_REQUEST), fresh.items], how="diagonal"),
+        sessions=sessions.group_by("file_id", "session_id", maintain_order=True).agg(pl.all().drop_nulls().first()),
+        readings=pl.concat(
+            [_not_in(earlier.readings, fresh.readings, ("file_id", "time")), fresh.readings], how="diagonal"
+        ),
+        problems=fresh.problems,
     )
-    return Tables.concat([kept, fresh])
+
+
+def as_history(gone: Tables, outdated: Collection[int], present: Tables) -> Tables:
+    """The rows of files that are gone, marked so that a file that has only moved is preferred.
+
+    `outdated` are those that an older parser read. Its items must not mix with today's for the same requests.
+    """
+    items = gone.items
+    if outdated:
+        is_outdated = pl.col("file_id").is_in(list(outdated))
+        unmatched = _not_in(items.filter(is_outdated), present.requests, ["request_id"])
+        items = pl.concat([items.filter(~is_outdated), unmatched])
+    requests = gone.requests.with_columns(is_history=True)
+    return gone._replace(requests=requests, items=items, problems=gone.problems.clear())
+
+
+def _filled(fresh: pl.LazyFrame, earlier: pl.LazyFrame) -> pl.LazyFrame:
+    """A line late in a log can tell the pull request or the billing of all that came before it."""
+    known = earlier.select(*_BY_REQUEST, known_pr="pr", known_billing="billing").unique(_BY_REQUEST)
+    billing = pl.when(pl.col("billing") == "unknown").then("known_billing")
+    return (
+        fresh.join(known, on=_BY_REQUEST, how="left", maintain_order="left")
+        .with_columns(pr=pl.coalesce("pr", "known_pr"), billing=pl.coalesce(billing, "billing"))
+        .drop("known_pr", "known_billing")
+    )
+
+
+def _in(rows: pl.LazyFrame, others: pl.LazyFrame, key: Sequence[str]) -> pl.LazyFrame:
+    return rows.join(others, on=key, how="semi", maintain_order="left")
+
+
+def _not_in(rows: pl.LazyFrame, others: pl.LazyFrame, key: Sequence[str]) -> pl.LazyFrame:
+    return rows.join(others, on=key, how="anti", maintain_order="left")
 
 
 def without(tables: Tables, requests: pl.DataFrame, is_forgotten_reading: pl.Expr) -> Tables:
     """The tables without these requests, their copies and their threads' replays, and what only they explain."""
     ids = requests.lazy().select("request_id")
-    kept = tables.requests.join(ids, on="request_id", how="anti", maintain_order="left")
+    kept = _not_in(tables.requests, ids, ["request_id"])
     # A replay whose original is gone would come to life, so it goes with it.
     replays = kept.filter(pl.col("may_replay").is_not_null()).join(requests.lazy(), on=REPLAY_KEY, how="semi")
-    kept = kept.join(replays, on="request_id", how="anti", maintain_order="left")
+    kept = _not_in(kept, replays, ["request_id"])
     return Tables(
         requests=kept,
-        events=tables.events.join(kept, on="request_id", how="semi", maintain_order="left"),
-        items=tables.items.join(kept, on="request_id", how="semi", maintain_order="left"),
+        events=_in(tables.events, kept, ["request_id"]),
+        items=_in(tables.items, kept, ["request_id"]),
         sessions=tables.sessions.join(kept, on="file_id", how="semi"),
         readings=tables.readings.filter(~is_forgotten_reading.fill_null(False)),
         problems=tables.problems.join(kept, on="file_id", how="semi"),

@@ -85,12 +85,14 @@ class Store:
                 parts.append(part.tables.where(pl.col("file_id").is_in(wanted)))
         return Tables.concat(parts)
 
-    def history(self, file_ids: Collection[int]) -> Tables:
-        """The rows of files that are gone. They are marked, so that a file that has only moved is preferred."""
-        tables = self.tables(file_ids)
-        if not file_ids:
-            return tables
-        return tables._replace(requests=tables.requests.with_columns(is_history=True), problems=tables.problems.clear())
+    def with_history(self, present: Tables, gone: Collection[int]) -> Tables:
+        """Add the rows of files that are gone."""
+        from sessionlens.ledger.retention import as_history
+
+        if not gone:
+            return present
+        outdated = [file_id for file_id in gone if self.entries[file_id].is_outdated]
+        return present.concat([present, as_history(self.tables(gone), outdated, present)])
 
     def with_earlier_rows(self, entries: Sequence[Entry], fresh: Tables) -> Tables:
         """Freshly parsed rows, with what is kept of their files' earlier ones."""
@@ -100,7 +102,8 @@ class Store:
         if not earlier:
             return fresh
         reparsed = [entry.file_id for entry, old in earlier if old.parser_version != entry.parser_version]
-        return merged(self.tables({entry.file_id for entry, _ in earlier}), fresh, reparsed).materialised()
+        measured = [entry.file_id for entry, _ in earlier if entry.has_items]
+        return merged(self.tables({entry.file_id for entry, _ in earlier}), fresh, reparsed, measured).materialised()
 
     def write(self, entries: Sequence[Entry], tables: Tables, replace_all: bool = False) -> None:
         """Store these files' rows in place of their earlier ones, or of everything. Raises `OSError`."""

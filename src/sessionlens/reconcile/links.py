@@ -54,7 +54,9 @@ def linked(requests: pl.DataFrame) -> pl.DataFrame:
         return value.forward_fill().over("thread")
 
     # The requests that a rewind cuts off read the same prefix, and so renewed it.
-    renewed = pl.col("start").gather(pl.when(before("thread") == thread).then(last_in_thread).otherwise(previous))
+    renewed = pl.col("start").gather(
+        pl.max_horizontal(pl.when(before("thread") == thread).then(last_in_thread), previous)
+    )
     links = rows.with_columns(main_turn=_MAIN_TURN, floor=pl.when(is_floor).then(read)).select(
         previous_id=pl.coalesce(before("request_id"), "previous_id"),
         # A subagent belongs to the turn that started it, however long it runs.
