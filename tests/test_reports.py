@@ -48,7 +48,36 @@ def test_what_a_screen_has_no_room_for_is_in_the_other_formats(cli, format):
 def test_costly_turns_on_several_days_are_dated(cli, tmp_path):
     # Two writes of 100k at $6.25 a million.
     report = prose(cli(pausing(24 * 60).save(tmp_path)))
-    assert re.search(r"Costliest turns: \$0.6[23] at 03 Aug 09:00, \$0.6[23] at 04 Aug 09:0", report)
+    assert re.search(r"Costliest turns: #1 \$0.6[23] at 03 Aug 09:00 · #2 \$0.6[23] at 04 Aug 09:0", report)
+
+
+def test_a_date_in_a_sentence_is_never_broken(cli, tmp_path, monkeypatch):
+    path = pausing().save(tmp_path)
+    for width in range(30, 42):
+        monkeypatch.setenv("COLUMNS", str(width))
+        assert "3 Aug 2026." in cli(path, "--since", "2026-12-01").out
+
+
+def test_no_width_breaks_a_costly_turn(cli, tmp_path, monkeypatch):
+    path = pausing(24 * 60, 24 * 60).save(tmp_path)
+    for width in range(46, 90, 7):
+        monkeypatch.setenv("COLUMNS", str(width))
+        turns = cli(path).out.partition("Costliest turns")[2]
+        assert len(re.findall(r"#\d \S+ at 0[345] Aug 09:0\d", turns)) == 3
+        assert max(map(len, turns.splitlines())) <= width
+
+
+@pytest.mark.parametrize("command", ["report", "misses", "whatif"])
+def test_no_hint_is_a_command_line_without_the_selection(cli, tmp_path, command):
+    for paths in ([WORKING_DAY], [pausing(*[10] * 7).save(tmp_path)], [WORKING_DAY, tmp_path]):
+        assert not re.search(r"sessionlens (misses|whatif|context|usage)", prose(cli(command, *paths)))
+
+
+def test_a_page_lists_every_miss_and_a_screen_five(cli, tmp_path):
+    path = pausing(*[70] * 7).save(tmp_path)
+    assert cli(path).out.count("idle for 70 min") == 5
+    rows = re.findall(r"<tr.*?</tr>", sessionlens.load(path)._repr_html_(), re.DOTALL)
+    assert sum("idle for 70 min" in row for row in rows) == 7
 
 
 def test_a_page_says_in_words_only_what_its_cards_do_not():
@@ -94,7 +123,7 @@ def test_an_unpriced_session_claims_no_dollars_of_its_own(cli, tmp_path):
     log.cost_state({"mystery-1": 9.0})
     path = log.save(tmp_path)
     report = prose(cli(path))
-    assert "And 2 more: sessionlens misses." in report
+    assert "And 2 more: rerun as `misses`." in report
     assert "own total is $9.00, which includes the requests that have no price here." in report
     assert "$0.00" not in report
     assert "Costliest turns" not in report

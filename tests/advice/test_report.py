@@ -38,7 +38,7 @@ def test_free_changes_lead_but_never_hide_the_largest_saving(cli, tmp_path):
     out = cli(path).out
     assert rows[2]["command"] in out
     assert rows[3]["title"] not in out
-    assert "sessionlens whatif --advice" in out
+    assert "rerun as `whatif --advice`" in out
 
 
 def test_only_what_can_be_copied_is_set_as_a_command(load):

@@ -147,7 +147,9 @@ class TestSettings:
     def test_betas_are_evidence_but_no_cause(self, miss_of):
         log = warm(records=True)
         log.params = {"betas": ["new-beta"]}
-        assert_blamed(miss_of(go_on(log)), "unexplained", "possible", "new-beta added")
+        assert_blamed(
+            miss_of(go_on(log)), "unexplained", "possible", "may be coincidence: beta headers: new-beta added"
+        )
 
     def test_settings_of_an_unknown_form_are_passed_over(self, miss_of):
         log = warm(records=True)
@@ -174,7 +176,12 @@ class TestSettings:
     def test_a_new_lifetime_is_evidence_but_no_cause(self, miss_of, before, after, phrase, reply, cause, confidence):
         log = warm(ttl=before)
         log.ttl = after
-        assert_blamed(miss_of(go_on(log, **reply)), cause, confidence, phrase)
+        assert_blamed(
+            miss_of(go_on(log, **reply)),
+            cause,
+            confidence,
+            f"may be coincidence: the cache's lifetime went from {phrase}",
+        )
 
 
 class TestTools:

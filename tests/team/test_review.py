@@ -1,5 +1,6 @@
 """The review's figures, its weeks, and the made-up team."""
 
+import re
 from datetime import UTC, date, datetime
 
 import polars as pl
@@ -35,6 +36,17 @@ def test_spend_by_person_and_project_with_subscriptions_apart(team, settings):
     assert review["spread"]["mean_usd"] == usd(1.06 / 3)
     assert [(row["cause"], row["people"]) for row in review["causes"]] == [("ttl_expired", ["ana"])]
     assert column(review["trend"], "cost_usd") == [None] * 10 + [usd(0.54), usd(1.06)]
+
+
+def test_the_cards_keep_unknown_billing_apart_from_metered(team, settings):
+    team.add("ana", session(DURING, miss=True))
+    settings('[billing]\nclaude-code = "metered"')
+    team.add("bo", session(DURING))
+    settings("")
+    page = team.run("--format", "html").out
+    cards = dict(re.findall(r'>([^<]+)</div>\s*<div class="value">([^<]+)<', page))
+    assert (cards["Metered"], cards["Billing unknown"]) == ("$0.27", "$0.52")
+    assert "On subscriptions" not in cards
 
 
 @pytest.mark.parametrize(

@@ -95,3 +95,20 @@ class Bill:
     def where(self, condition: pl.Expr) -> Bill:
         """The part of this selection that also meets a condition."""
         return replace(self, condition=condition if self.condition is None else self.condition & condition)
+
+    def of_sessions(self, session_ids: Sequence[str]) -> Bill:
+        """The part of this selection in some sessions, without the problems that belong only to others."""
+        is_chosen = pl.col("session_id").is_in(session_ids)
+        bill = self.where(is_chosen)
+        if self.problems.is_empty() or not session_ids:
+            return bill
+        places = self.everything.select("file_id", "session_id", "thread_id").unique()
+
+        def is_among(rows: pl.DataFrame) -> pl.Expr:
+            # A problem that shows only across files has no file, and names its session or thread instead.
+            names = pl.concat(["session " + rows["session_id"], "thread " + rows["thread_id"]])
+            return pl.coalesce(
+                pl.col("file_id").is_in(rows["file_id"].implode()), pl.col("path").is_in(names.implode())
+            )
+
+        return replace(bill, problems=self.problems.filter(is_among(places.filter(is_chosen)) | ~is_among(places)))

@@ -23,7 +23,7 @@ IS_GUESS = (pl.col("confidence") == "possible") & (pl.col("cause") != "unexplain
 HEDGED_LABEL = pl.when(IS_GUESS).then(CAUSE_LABEL + "?").otherwise(CAUSE_LABEL).alias("label")
 """The label of one miss, which shows when its cause is inferred from the counts alone."""
 _AN_HOUR_WOULD_DO = (pl.col("cause") == "ttl_expired") & (pl.col("idle_seconds") <= ONE_HOUR)
-_TRY_AN_HOUR = " The one-hour cache would have lasted: `sessionlens whatif --{}ttl 1h` shows whether it pays."
+_TRY_AN_HOUR = " The one-hour cache would have lasted: to see whether it pays, rerun as `whatif --{}ttl 1h`."
 
 
 def miss_table(bill: Bill) -> pl.DataFrame:

@@ -47,7 +47,7 @@ class Logs(ContextQuestions, ReplayQuestions, CompareQuestions, TeamQuestions, L
 
     @property
     def problems(self) -> pl.DataFrame:
-        """The files and lines that could not be counted."""
+        """The files and lines that could not be counted. Choosing sessions leaves out those of the others."""
         return self.bill.problems.select("path", "line", "kind", "message")
 
     def usage(self, by: str | Sequence[str] = "day") -> pl.DataFrame:

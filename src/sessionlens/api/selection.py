@@ -49,7 +49,7 @@ class Selection(View):
             period = Period.parse(since, until, bill.timezone)
             bill = replace(bill.where(period.condition(bill.timezone)), period=bill.period & period)
         if session:
-            bill = bill.where(pl.col("session_id").is_in([self._session_id(start) for start in _lower(session)]))
+            bill = bill.of_sessions([self._session_id(start) for start in _lower(session)])
         if model:
             bill = bill.where(pl.col("model").is_in(self._models(_lower(model))))
         for column, names in (("project", project), ("source", source), ("person", person)):
@@ -93,7 +93,7 @@ class Selection(View):
         return condition
 
     def _only(self, session_ids: pl.Series) -> Self:
-        return type(self)(self.bill.where(pl.col("session_id").is_in(session_ids.to_list())))
+        return type(self)(self.bill.of_sessions(session_ids.to_list()))
 
     def _session_id(self, start: str) -> str:
         ids = self.bill.everything["session_id"].unique().sort()

@@ -83,7 +83,7 @@ CAUSES = {
         "Turn caching on, and check that your gateway passes cache markers on.",
     ),
     "unexplained": Cause(
-        "Unexplained", "The log holds no evidence.", "None known: the log shows nothing that you did."
+        "Unexplained", "Nothing in the log is known to cause it.", "None known: the log shows no clear cause."
     ),
 }
 

@@ -217,9 +217,9 @@ def no_evidence(miss: Miss) -> Finding:
     if blocks := miss.detail("many_blocks"):
         return Finding("possible", f"one step added {blocks} blocks; the cache looks back over 20")
     if miss.lifetime_change:
-        return Finding("possible", miss.lifetime_change)
+        return Finding("possible", _coincidence(miss.lifetime_change))
     if betas := miss.detail("logged_betas"):
-        return Finding("possible", f"beta headers: {betas}")
+        return Finding("possible", _coincidence(f"beta headers: {betas}"))
     if miss.follows_other_thread:
         return Finding("possible", "a fork did not read its parent's cache")
     if miss.is_unchanged:
@@ -245,4 +245,9 @@ def _inferred(miss: Miss, layer: str, reason: str) -> Finding | None:
 
 
 def _lifetime_note(miss: Miss) -> str:
-    return f"; {miss.lifetime_change}" if miss.lifetime_change else ""
+    return f"; {_coincidence(miss.lifetime_change)}" if miss.lifetime_change else ""
+
+
+def _coincidence(change: str) -> str:
+    """A change that came with the miss, and that the cache usually survives or has no known rule for."""
+    return f"may be coincidence: {change}"

@@ -13,6 +13,9 @@ from sessionlens.render.text_table import table_lines
 from sessionlens.reports.document import Block, Document, Headline, Notes, Paragraph, Sparkline, Step, Steps, Table
 
 _DOLLARS: Final = re.compile(r"\$[\d,]*\d(?:\.\d+)?")
+_DATE: Final = re.compile(r"\b\d\d? (?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)\b(?: \d{4})?(?:,? \d\d:\d\d)?")
+_GLUE: Final = "\ufdd0"
+"""A noncharacter that stands for a space while a line is wrapped: rich breaks even at a no-break space."""
 _FEWEST_BARS: Final = 30
 _BETWEEN_FACTS: Final = " · "
 
@@ -61,8 +64,9 @@ def _block(block: Block, terminal: Terminal) -> Iterator[str]:
 
 def _prose(text: str | None, terminal: Terminal, style: str = "none", indent: int = 0) -> list[str]:
     width = terminal.width - indent
-    lines = [line for run in _runs(plain(text), width) for line in terminal.wrap(run, width)] if text else []
-    return [" " * indent + terminal.paint(line, style) for line in lines]
+    glued = _DATE.sub(lambda date: date[0].replace(" ", _GLUE), plain(text or ""))
+    lines = [line for run in _runs(glued, width) for line in terminal.wrap(run, width)] if glued else []
+    return [" " * indent + terminal.paint(line.replace(_GLUE, " "), style) for line in lines]
 
 
 def _runs(text: str, width: int) -> list[str]:

@@ -9,7 +9,7 @@ from sessionlens.analysis.bill import Bill
 from sessionlens.reports import common
 from sessionlens.reports.document import Block, Document, Paragraph, Step, Steps
 from sessionlens.reports.limit_words import limit_share
-from sessionlens.reports.wording import listed, source_title
+from sessionlens.reports.wording import listed, rerun_as, source_title
 
 
 def advice_blocks(bill: Bill) -> list[Block]:
@@ -38,7 +38,7 @@ def _blocks(bill: Bill, advice: Advice, count: int) -> list[Block]:
     if shown.is_empty():
         return []
     names_agent = bill.requests["source"].n_unique() > 1
-    more = f" (for all {advice.rows.height}: sessionlens whatif --advice)" if advice.rows.height > count else ""
+    more = f" (for all {advice.rows.height}, {rerun_as('whatif --advice')})" if advice.rows.height > count else ""
     of_limit = limit_share(bill)
     steps = Steps(
         f"Do this next{more}",

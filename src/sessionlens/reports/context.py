@@ -14,6 +14,7 @@ from sessionlens.analysis.usage import known_sum, share
 from sessionlens.reports import common
 from sessionlens.reports.common import COST, SHARE_OF_BILL
 from sessionlens.reports.document import Block, Chart, Column, Document, Headline, Metric, Paragraph, Table
+from sessionlens.reports.wording import rerun_as
 
 _TITLE: Final = "What filled the context"
 _KIND = pl.col("kind")
@@ -63,7 +64,7 @@ def context_line(bill: Bill) -> list[Block]:
     kinds = kinds.with_columns(trimmed(pl.col("share_of_bill")))
     if not kinds.filter(_IS_CARRIED)["cost_usd"].sum():
         return []
-    text = f"Of the bill: {_largest(kinds, 4)}. More: sessionlens context"
+    text = f"Of the bill: {_largest(kinds, 4)}. For more, {rerun_as('context')}."
     return [Paragraph(text, is_in_list=True), Chart("context.flame", {"bill": bill})]
 
 

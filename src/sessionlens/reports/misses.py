@@ -10,6 +10,7 @@ from sessionlens.misses.causes import CAUSES
 from sessionlens.reports import common
 from sessionlens.reports.document import Block, Chart, Column, Document, Step, Steps, Table
 from sessionlens.reports.headline import headline
+from sessionlens.reports.wording import rerun_as
 
 _EXTRA = Column("excess_usd", "Extra", "dollars")
 _LOST = Column("lost_tokens", "Lost", "tokens")
@@ -35,11 +36,13 @@ def misses_report(bill: Bill) -> Document:
     return Document("Cache misses", [*blocks, common.notes(bill)], rows, common.span(bill))
 
 
-def costliest_misses(bill: Bill, count: int, title: str | None = None) -> list[Block]:
+def costliest_misses(bill: Bill, count: int | None = None, title: str | None = None) -> list[Block]:
+    """With no `count`, all of them."""
     misses = bill.local.filter(IS_MISS).sort("excess_usd", "lost_tokens", descending=True, nulls_last=True)
+    count = count or misses.height
     rest = misses.slice(count)
     usd = None if rest["excess_usd"].has_nulls() else float(rest["excess_usd"].sum())
-    more = f"And {rest.height} more{_amount(usd, ' in all')}: sessionlens misses."
+    more = f"And {rest.height} more{_amount(usd, ' in all')}: {rerun_as('misses')}."
     return [_table(bill, misses.head(count), title, more if rest.height else None)] if misses.height else []
 
 

@@ -19,6 +19,7 @@ from sessionlens.reports.headline import headline
 from sessionlens.reports.misses import cause_blocks
 from sessionlens.reports.session import session_report
 from sessionlens.reports.turns import turn_blocks
+from sessionlens.reports.wording import rerun_as
 
 _ROWS_SHOWN = 5
 
@@ -83,7 +84,7 @@ def _costliest_sessions(bill: Bill, by_session: pl.DataFrame) -> list[Block]:
 
 def _detail(bill: Bill, session_id: str) -> Document:
     """The page already has the advice for all sessions together."""
-    return session_report(bill.where(pl.col("session_id") == session_id), with_advice=False)
+    return session_report(bill.of_sessions([session_id]), with_advice=False)
 
 
 def _models(models: pl.DataFrame) -> Table:
@@ -96,7 +97,6 @@ def _models(models: pl.DataFrame) -> Table:
         COST,
         SHARE_OF_BILL,
     ]
-    more = (
-        f"And {models.height - rows.height} more: sessionlens usage --by model" if models.height > rows.height else None
-    )
+    rest = models.height - rows.height
+    more = f"And {rest} more: {rerun_as('usage --by model')}." if rest else None
     return Table("Models", rows, columns, note=more)

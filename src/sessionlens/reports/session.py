@@ -19,6 +19,7 @@ from sessionlens.reports.context import context_line
 from sessionlens.reports.document import Abridged, Block, Chart, Column, Document, Paragraph, Part, Sparkline, Table
 from sessionlens.reports.headline import headline
 from sessionlens.reports.misses import costliest_misses
+from sessionlens.reports.wording import rerun_as
 
 _MISSES_SHOWN = 5
 _ROWS_SHOWN = 3
@@ -40,12 +41,12 @@ def session_report(bill: Bill, with_advice: bool = True) -> Document:
         common.source_titles(bill),
         units.counted(turns.height, "turn"),
     )
-    misses = partial(costliest_misses, bill, _MISSES_SHOWN)
+    misses = partial(costliest_misses, bill)
     blocks: list[Part] = [
         headline(bill, total),
         *_sparkline(bill),
         Chart("timeline.timeline", {"bill": bill}),
-        Abridged(partial(misses, "Cache misses"), misses),
+        Abridged(partial(misses, title="Cache misses"), partial(misses, _MISSES_SHOWN)),
         *common.lifetime_warning(bill),
         *([partial(advice_blocks, bill)] if with_advice else []),
         Chart("cumulative.cumulative_cost", {"bill": bill}),
@@ -91,11 +92,11 @@ def _turns(turns: pl.DataFrame) -> list[Part]:
     ]
     costliest = turns.head(_ROWS_SHOWN)
     clock = "%H:%M" if turns["first_time"].dt.date().n_unique() == 1 else "%d %b %H:%M"
-    costs = ", ".join(
-        f"{units.dollars(usd)} at {began:{clock}}"
-        for began, usd in costliest.select("first_time", "cost_usd").drop_nulls().rows()
+    costs = " · ".join(
+        f"#{turn} {units.dollars(usd)} at {began:{clock}}"
+        for turn, began, usd in costliest.select("turn", "first_time", "cost_usd").drop_nulls("cost_usd").rows()
     )
-    table, line = Table("Costliest turns", costliest, columns), Paragraph(f"Costliest turns: {costs}.", is_in_list=True)
+    table, line = Table("Costliest turns", costliest, columns), Paragraph(f"Costliest turns: {costs}", is_in_list=True)
     return [Abridged(lambda: [table], lambda: [line])]
 
 
@@ -108,7 +109,7 @@ def _subagents(agents: pl.DataFrame) -> list[Block]:
         for agent, runs, model, usd in agents.head(_ROWS_SHOWN).select("agent", "runs", "model", "cost_usd").rows()
     ]
     if rest := agents.height - len(listed):
-        listed.append(f"and {rest} more (sessionlens usage --by agent)")
+        listed.append(f"and {rest} more ({rerun_as('usage --by agent')})")
     shares = agents["share_of_bill"]
     of_bill = f", {units.percent(float(shares.sum()))} of the bill" if shares.count() else ""
     return [Paragraph(f"Subagents{of_bill}: {', '.join(listed)}.", is_in_list=True)]

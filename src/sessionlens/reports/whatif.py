@@ -33,7 +33,7 @@ def whatif_report(bill: Bill, rows: pl.DataFrame, changed: Collection[str]) -> D
         own = [
             "Savings overlap, so do not add them. Give options together for one replay and its assumptions.",
             *quality,
-            "For the changes worth making, with their settings: sessionlens whatif --advice",
+            "For the changes worth making, with their settings, add --advice.",
         ]
     elif hidden.requests.height == bill.requests.height and not rows["changed_requests"][0]:
         agents = common.source_titles(hidden)

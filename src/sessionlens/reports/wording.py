@@ -27,5 +27,10 @@ def models_listed(rows: pl.DataFrame) -> str:
     return listed(sorted(names))
 
 
+def rerun_as(command: str) -> str:
+    """A pointer to another command. A whole command line would drop the user's paths and filters."""
+    return f"rerun as `{command}`"
+
+
 def more_note(rows: pl.DataFrame, shown: int) -> str | None:
     return f"And {rows.height - shown:,} more, which --json lists." if rows.height > shown else None

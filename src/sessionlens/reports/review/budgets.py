@@ -78,7 +78,7 @@ def _prices_to_add(budgets: pl.DataFrame) -> list[Block]:
         return []
     models = sorted({model for models in undecided["unpriced_models"].to_list() for model in models})
     if not models:
-        step = Step("The unpriced requests name no model.", "`sessionlens requests` lists them.")
+        step = Step("The unpriced requests name no model.", "`sessionlens requests` on the same files lists them.")
     else:
         lines = "\n\n".join(map(price_setting, models))
         step = Step(f"Give {listed(models)} a price.", "Add to the settings, in USD per million tokens:", lines)

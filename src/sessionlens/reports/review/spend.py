@@ -42,7 +42,11 @@ def headline(found: Findings) -> Headline:
     extra_share = f"{units.percent(extra / cost)} of the bill" if extra and cost else ""
     if extra_share:
         sentences.append(f"Avoidable cache misses cost {units.dollars(extra)} extra, {extra_share}.")
-    cash = now["metered_usd"] + now["unknown_billing_usd"]
+    billing = {
+        "metered_usd": ("Metered", "cash"),
+        "subscription_usd": ("On subscriptions", "value, not cash"),
+        "unknown_billing_usd": ("Billing unknown", "the logs do not say"),
+    }
     metrics = [
         Metric(
             "Cost, at least" if least else "Cost",
@@ -54,8 +58,7 @@ def headline(found: Findings) -> Headline:
             units.signed_dollars(_matched_change(found)) if found.matched_previous_usd else units.UNKNOWN,
             "on the week before",
         ),
-        Metric("Metered", units.dollars(cash), "or of unknown billing" if now["unknown_billing_usd"] else "cash"),
-        Metric("On subscriptions", units.dollars(now["subscription_usd"]), "value, not cash"),
+        *(Metric(label, units.dollars(now[column]), note) for column, (label, note) in billing.items() if now[column]),
         Metric("Cache misses", units.dollars(extra), extra_share),
     ]
     return Headline(sentences, metrics, captions=[change])
