@@ -98,6 +98,8 @@ class Request(Struct, gc=False):
     """The thread's running total, by which such a replay is recognised."""
     looks_replayed: bool = False
     """By its timing it is part of such a replay. This decides only when that thread's log is missing."""
+    time_step_seconds: float | None = None
+    """What its time was rounded to, where that may have changed its id. Its counts then match it to a finer record."""
 
 
 EventKind = Literal[

@@ -134,9 +134,31 @@ def test_rounded_times_get_a_notice_of_what_was_lost(read, dates, loss):
     run = read("\n".join([HEADER, *(date + LATER[24:] for date in dates)]))
     assert len(run.json) == len(dates)
     if loss:
-        assert f"has {loss}, so rows that another export also holds may count twice; read it apart" in run.err
+        assert f"has {loss}, so rows that another export also holds are matched by their token counts" in run.err
     else:
-        assert "twice" not in run.err
+        assert "another export" not in run.err
+
+
+@pytest.mark.parametrize("date", ["46248.6598", "8/14/26 15:50", "8/14/26 15:51", "2026-08-14"])
+def test_a_row_whose_time_was_rounded_counts_once_beside_the_exact_one(cli, tmp_path, date):
+    another_turn = LATER[24:].replace("3549,12027792", "3550,12027793")
+    (tmp_path / "exact.csv").write_text(CLEAN, encoding="utf-8")
+    (tmp_path / "saved.csv").write_text(f"{HEADER}\n{date}{LATER[24:]}\n{date}{another_turn}\n", encoding="utf-8")
+    rows = cli("requests", tmp_path, "--json").json
+    assert sorted(column(rows, "output_tokens")) == [120, 3549, 3550]
+    assert next(row["time"] for row in rows if row["output_tokens"] == 3549).startswith("2026-08-14T15:50:05.668")
+
+
+def test_the_same_counts_at_another_time_are_another_turn(cli, tmp_path):
+    (tmp_path / "exact.csv").write_text(CLEAN, encoding="utf-8")
+    (tmp_path / "saved.csv").write_text(f"{HEADER}\n8/14/26 15:52{LATER[24:]}\n", encoding="utf-8")
+    assert len(cli("requests", tmp_path, "--json").json) == 3
+
+
+def test_a_year_before_our_era_costs_only_its_row(read):
+    run = read(CLEAN.replace(LATER[:4], "-2026", 1))
+    assert column(run.json, "output_tokens") == [120]
+    assert "is not a date and time that can be read" in run.err
 
 
 @pytest.mark.parametrize("title", ["Cost %", "Cost (€)"])

@@ -1,8 +1,10 @@
 """Which of the records of one call is kept. The choice never depends on the order in which files were read."""
 
+from datetime import timedelta
+
 import polars as pl
 
-from sessionlens.model import MAIN_AGENT, REPLAY_KEY
+from sessionlens.model import MAIN_AGENT, REPLAY_KEY, TOKEN_COLUMNS
 
 
 def without_copies(candidates: pl.DataFrame) -> pl.DataFrame:
@@ -13,6 +15,8 @@ def without_copies(candidates: pl.DataFrame) -> pl.DataFrame:
         is_kept.scatter(_replayed(rows.lazy()).collect()["row"], False)
     if 0 < (rows["role"] == "turn").sum() < rows.height:
         is_kept.scatter(_itemised(rows.lazy()).collect()["row"], False)
+    if rows["time_step_seconds"].count():
+        is_kept.scatter(_rounded_off(rows), False)
     is_kept.scatter(_outranked(rows, is_kept & _is_repeated(rows["request_id"])), False)
     if is_kept.all() and (rows["time"] > rows["time"].shift()).all():
         return candidates
@@ -82,6 +86,34 @@ def _itemised(rows: pl.LazyFrame) -> pl.LazyFrame:
     # A fork holds a copy of its parent's sums, under its own session.
     itemised = latest.filter(pl.col("call_time") >= pl.col("start"))
     return rows.join(itemised, on="request_id", how="semi").select("row")
+
+
+def _rounded_off(rows: pl.DataFrame) -> pl.Series:
+    """The rows with a rounded time, and so another id, of which another file has a finer record."""
+    key = ["source", "model", *TOKEN_COLUMNS]
+    step, person, their_person = pl.col("time_step_seconds"), pl.col("person"), pl.col("person_right")
+    known = (
+        rows[["row", "file_id", "request_id", "time", "person", "time_step_seconds", *key]]
+        .with_columns(pl.col("model").str.to_lowercase(), step.fill_null(0))
+        .drop_nulls(key)
+        .sort("time")
+    )
+    pairs = pl.concat(
+        known.filter(step == own).join_asof(
+            known.filter(step < own),
+            on="time",
+            by=key,
+            strategy="nearest",
+            tolerance=timedelta(seconds=own),
+            check_sortedness=False,
+        )
+        for own in rows["time_step_seconds"].drop_nulls().unique()
+    )
+    return pairs.filter(
+        pl.col("file_id") != pl.col("file_id_right"),
+        pl.col("request_id") != pl.col("request_id_right"),
+        (person.str.to_lowercase() == their_person.str.to_lowercase()).fill_null(True),
+    )["row"]
 
 
 def _replayed(rows: pl.LazyFrame) -> pl.LazyFrame:

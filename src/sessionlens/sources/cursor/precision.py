@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from sessionlens.model import TOKEN_COLUMNS
 from sessionlens.sources.cursor.sheet import REMEDY, Sheet
 
 _SECOND_MS, _MINUTE_MS, _HOUR_MS, DAY_MS = 1000, 60_000, 3_600_000, 86_400_000
@@ -15,16 +16,22 @@ _LOSSES = {
 _TOO_MANY_FOR_CHANCE = 3
 
 
-def note_rounding(sheet: Sheet, dates: pl.DataFrame) -> None:
-    """Say the most that was lost, given each readable date's `time` and the parts that it is spelled in."""
+def rounding(sheet: Sheet, dates: pl.DataFrame) -> float | None:
+    """The longest step of the times in seconds, with a note of what was lost. None if nothing was.
+
+    `dates` holds each readable date's `time` and the parts that it is spelled in.
+    """
     steps = dates.select(pl.max_horizontal(_written_step_ms(), _shared_step_ms())).to_series()
     for limit, loss in _LOSSES.items():
         if (is_lost := steps > limit).any():
-            sheet.note(
-                f"has {'' if is_lost.all() else 'some '}{loss}, so rows that another export also holds may count "
-                f"twice; read it apart from other exports of the same days, or {REMEDY}"
+            effect = (
+                "are matched by their token counts"
+                if set(TOKEN_COLUMNS) <= set(sheet.cells.columns)
+                else f"may count twice; read it apart from other exports of the same days, or {REMEDY}"
             )
-            return
+            sheet.note(f"has {'' if is_lost.all() else 'some '}{loss}, so rows that another export also holds {effect}")
+            return float(max(steps)) / _SECOND_MS
+    return None
 
 
 def _written_step_ms() -> pl.Expr:

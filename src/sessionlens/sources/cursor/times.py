@@ -1,9 +1,11 @@
 """The Date column, however a spreadsheet has spelled it. The order of day, month and year is never guessed."""
 
+from typing import NamedTuple
+
 import polars as pl
 
 from sessionlens.errors import UnreadableError
-from sessionlens.sources.cursor.precision import DAY_MS, note_rounding
+from sessionlens.sources.cursor.precision import DAY_MS, rounding
 from sessionlens.sources.cursor.sheet import REMEDY, Sheet
 
 CURSORS_OWN = "%Y-%m-%dT%H:%M:%S.%3fZ"  # polars parses `%.3f` five times more slowly
@@ -23,21 +25,29 @@ _SPELLING = r"""(?x)
     )?$"""
 
 
-def times(sheet: Sheet, plain: pl.Series) -> tuple[pl.Series, bool]:
-    """Each row's time, given those in Cursor's own spelling, and whether the times are finer than a second."""
-    extremes = pl.Series([plain.min(), plain.max()], dtype=plain.dtype)
+class Times(NamedTuple):
+    of_rows: pl.Series
+    are_exact: bool
+    """They are finer than a second."""
+    step_seconds: float | None
+    """What they were rounded to."""
+
+
+def times(sheet: Sheet, plain: pl.Series) -> Times:
+    """Each row's time, given those in Cursor's own spelling."""
+    extremes = pl.select(pl.lit(plain).min().append(pl.lit(plain).max())).to_series()
     if not plain.null_count() and extremes.dt.year().is_between(*_YEARS).all():
-        return plain.cast(_TIME), True
+        return Times(plain.cast(_TIME), are_exact=True, step_seconds=None)
     text = sheet.cells["date"].str.strip_chars().str.to_lowercase()
     parts = text.str.extract_groups(_SPELLING).struct.unnest().with_columns(text=text, **_number_and_unit(text))
     time = pl.coalesce(pl.lit(_days(sheet, parts)).cast(pl.Datetime("us")) + _since_midnight(), _from_number())
     found = parts.select(_in_our_years(time.cast(_TIME))).to_series()
     sheet.reject("date", found.is_null(), "is not a date and time that can be read")
     is_exact = bool(parts["fraction"].count() or (found.dt.millisecond() > 0).any())
-    note_rounding(sheet, parts.with_columns(time=found).drop_nulls("time"))
+    step = rounding(sheet, parts.with_columns(time=found).drop_nulls("time"))
     if (parts["first"].is_not_null() & (parts["zone"].fill_null("") == "")).any():
         sheet.note("has times without a zone, which were read as UTC, as Cursor writes them")
-    return found, is_exact
+    return Times(found, is_exact, step)
 
 
 def _in_our_years(time: pl.Expr) -> pl.Expr:

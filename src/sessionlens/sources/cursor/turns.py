@@ -37,7 +37,7 @@ def read(path: Path, with_items: bool) -> Facts:
         *(pl.col(field).cast(pl.Int64, strict=False) for field in COUNT_FIELDS if field in cells),
     )
     plain = as_cursor_writes.collect(engine="streaming")  # which shares one column's work among the cores
-    time, has_exact_times = times(sheet, plain["date"])
+    time, has_exact_times, step_seconds = times(sheet, plain["date"])
     tokens, money = _tokens(sheet, plain), _money(sheet)
     # An export has its newest row first. It is turned round while its columns are still narrow.
     rows = sheet.without_rejected(cells.select("line", *sheet.distinct, time=time, **tokens)).reverse()
@@ -56,6 +56,7 @@ def read(path: Path, with_items: bool) -> Facts:
         start="time",
         role=pl.lit("turn"),
         opens_turn=True,
+        time_step_seconds=pl.lit(step_seconds, pl.Float64),
     )
     # A later export may put a figure where an earlier one says `Included`.
     return Facts(request_frame=requests.with_columns(is_copy=pl.col("charged_usd").is_null()), problems=sheet.problems)
