@@ -1,6 +1,8 @@
 """Each request's rates, cache traits and cost, as columns."""
 
 from datetime import date
+from functools import reduce
+from operator import add
 from typing import Any
 
 import polars as pl
@@ -61,7 +63,7 @@ def with_costs(requests: pl.DataFrame) -> pl.DataFrame:
         output_usd=pl.col("output_tokens") * pl.col("output_rate"),
         fees_usd=pl.col("web_searches") * WEB_SEARCH_USD,
     )
-    listed = pl.sum_horizontal(COST_PARTS, ignore_nulls=False)
+    listed = reduce(add, map(pl.col, COST_PARTS))
     cached = pl.col("cache_read_tokens") + pl.col("cache_write_tokens")
     saved = cached * pl.col("input_rate") - pl.col("cache_read_usd") - pl.col("cache_write_usd")
     cost = pl.coalesce("charged_usd", listed)

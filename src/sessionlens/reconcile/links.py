@@ -27,7 +27,8 @@ WRITE_LIFETIME = (
 )
 """The lifetime of most of a request's writes, in seconds; null if it wrote nothing."""
 _IS_MAIN = pl.col("agent") == MAIN_AGENT
-_MAIN_TURN = (pl.col("opens_turn") & _IS_MAIN).cum_sum().over("session_id").clip(1)
+_TURN = (pl.col("opens_turn") & _IS_MAIN).cum_sum().clip(1)
+_MAIN_TURN = _TURN.over("session_id")
 
 
 def linked(requests: pl.DataFrame) -> pl.DataFrame:
@@ -36,7 +37,8 @@ def linked(requests: pl.DataFrame) -> pl.DataFrame:
         # Whole turns have no predecessors, so one row shows what every row gets, and nothing need be joined.
         first = linked(requests.head(1)).select(LINK_COLUMNS)
         same = (pl.lit(column.item(), column.dtype).alias(column.name) for column in first)
-        return requests.with_columns(same).with_columns(turn=_MAIN_TURN.cast(pl.Int64))
+        is_one_session = requests.select((pl.col("session_id") == requests["session_id"].first()).all()).item()
+        return requests.with_columns(same).with_columns(turn=(_TURN if is_one_session else _MAIN_TURN).cast(pl.Int64))
     cached = pl.col("cache_read_tokens") + pl.col("cache_write_tokens")
     rows = requests.with_row_index("row").with_columns(
         thread=pl.col("row").first().over("thread_id"),

@@ -18,7 +18,7 @@ def with_keys(rows: pl.DataFrame, has_exact_times: bool) -> pl.DataFrame:
     key = pl.lit(0, pl.UInt64)
     for part in (moment, pl.col("model_digest").fill_null(0), total.fill_null(0)):
         key = (key + part.cast(pl.UInt64)) * _MULTIPLIER
-    rows = rows.with_columns(key=key)
+    rows = rows.with_columns(rows.lazy().select(key=key).collect(engine="streaming").to_series().rechunk())
     return _with_twins_told_apart(rows, has_exact_times) if rows["key"].n_unique() < rows.height else rows
 
 

@@ -3,6 +3,8 @@
 import re
 import zlib
 from collections.abc import Callable
+from functools import reduce
+from operator import add
 from pathlib import Path
 from typing import get_args
 from unicodedata import normalize
@@ -65,8 +67,7 @@ def read(path: Path, with_items: bool) -> Facts:
 def _tokens(sheet: Sheet, plain: pl.DataFrame) -> dict[str, pl.Series]:
     unknown = pl.repeat(None, plain.height, dtype=pl.Int64, eager=True)
     parts = {field: counts(sheet, field, plain[field]) if field in plain else unknown for field in TOKEN_COLUMNS}
-    summed = pl.select(pl.sum_horizontal(*(part.alias(field) for field, part in parts.items()), ignore_nulls=False))
-    total = summed.to_series()
+    total = reduce(add, parts.values())
     if "total_tokens" in plain:
         # The stated total is needed only where a part is unknown, so elsewhere its spelling cannot cost a row.
         stated = counts(sheet, "total_tokens", plain["total_tokens"], is_needed=total.is_null())
@@ -127,4 +128,6 @@ def _billing(cell: str) -> Billing | None:
 
 
 def _words(cell: str) -> str:
+    if cell.replace(".", "").isdecimal():
+        return ""  # as for nearly every cell under Cost
     return " ".join(re.findall(r"[a-z]+", normalize("NFKC", cell).lower()))
