@@ -20,7 +20,7 @@ def backtest(bill: Bill) -> pl.DataFrame:
     Requests count whose model offers a choice of lifetime, and before which the log shows no other change. The truth
     is whether the token counts show a miss; the cause that sessionlens gives it plays no part.
     """
-    tape = tape_of(bill.whole_sessions, bill)
+    tape = tape_of(bill, bill.in_whole_sessions)
     pairs = tape.filter("caches_on_request", pl.col("reusable_tokens") > 0, ~SOMETHING_CHANGED)
     predicted = expires(pl.col("lifetime_seconds"))
     band = (

@@ -127,6 +127,8 @@ EventKind = Literal[
     "unchanged",  # the prompt only grew; detail: `logged` or, by its diagnosis, `API`
     "api_label",  # the API's own diagnosis; detail: `model`, `tools`, `system` or `messages`
 ]
+Sign = tuple[EventKind, str | None]
+"""An event's kind and detail, before its request is known."""
 
 
 class Event(Struct, gc=False):

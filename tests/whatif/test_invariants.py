@@ -56,7 +56,7 @@ def test_the_settings_that_a_session_had_return_its_bill(ttl, steps):
 @given(lifetimes, steps)
 def test_no_count_goes_negative_and_cutting_never_costs_more(ttl, steps):
     bill = loaded(ttl, steps).bill
-    replayer = Replayer(tape_of(bill.whole_sessions, bill), bill)
+    replayer = Replayer(tape_of(bill, bill.in_whole_sessions), bill)
     cutting = Scenario(trim_prefix=8_000, cap_output=500)
     everything = cutting | Scenario(ttl=300, pin_model="claude-haiku-4-5", compact_at=60_000, clear_after=3600)
     assert replayer.replay(everything).select(pl.min_horizontal(TOKEN_COLUMNS).min()).item() >= -1e-6

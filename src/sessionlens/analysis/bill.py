@@ -78,19 +78,19 @@ class Bill:
 
     @cached_property
     def in_whole_sessions(self) -> pl.Series:
-        """Whether each loaded request is of a session that the selection touches."""
+        """Whether each loaded request is of a session that the selection touches.
+
+        An analysis that follows a conversation runs over these, and keeps the selected rows at the end.
+        """
         selected = self.marked["selected"]
         return (
             selected if selected.all() else self.marked.select(pl.col("selected").any().over("session_id")).to_series()
         )
 
-    @cached_property
-    def whole_sessions(self) -> pl.DataFrame:
-        """Every request of the sessions that the selection touches, with a `selected` column.
-
-        An analysis that follows a conversation runs over these, and keeps the selected rows at the end.
-        """
-        return self.marked.filter(self.in_whole_sessions)
+    @property
+    def is_whole(self) -> bool:
+        """Whether the selection holds every request of the sessions that it touches."""
+        return self.in_whole_sessions.sum() == self.marked["selected"].sum()
 
     def where(self, condition: pl.Expr) -> Bill:
         """The part of this selection that also meets a condition."""

@@ -4,8 +4,8 @@ from typing import Final
 
 import polars as pl
 
-from sessionlens.analysis.roles import IS_CONVERSATION, IS_MAIN
 from sessionlens.analysis.usage import share
+from sessionlens.reconcile.roles import IS_CONVERSATION, IS_MAIN
 
 UNREAD_TOKENS: Final = pl.col("input_tokens") + pl.col("cache_write_tokens")
 UNREAD_USD: Final = pl.col("input_usd") + pl.col("cache_write_usd")

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import polars as pl
 
 from sessionlens.analysis.bill import Bill
-from sessionlens.analysis.roles import IS_MAIN
 from sessionlens.analysis.usage import MEASURES, share
 from sessionlens.pricing.columns import short_models
+from sessionlens.reconcile.roles import IS_MAIN
 
 _SHARE_OF_BILL = share(pl.col("cost_usd"), pl.col("cost_usd").sum()).alias("share_of_bill")
 _SPAN = (pl.col("time").min().alias("first_time"), pl.col("context_tokens").max().alias("peak_context_tokens"))

@@ -7,8 +7,8 @@ import polars as pl
 from sessionlens.analysis.bill import Bill
 from sessionlens.analysis.usage import MEASURES, share
 from sessionlens.model import FIVE_MINUTES, ONE_HOUR, TOKEN_COLUMNS
+from sessionlens.reconcile.roles import IS_TURN
 
-IS_TURN: Final = pl.col("role") == "turn"
 GAPS: Final = ("under 5 min", "5 to 60 min", "over 60 min")
 LEAST_TURNS_PER_GAP: Final = 10
 """A new chat, a long turn and an expiry look alike in one row, so a gap is reported only over this many."""

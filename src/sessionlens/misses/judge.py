@@ -8,6 +8,7 @@ from sessionlens.misses.causes import CAUSES, cause_of
 from sessionlens.misses.detection import with_losses
 from sessionlens.misses.miss import Miss
 from sessionlens.pricing.rates import PriceList
+from sessionlens.reconcile.roles import IS_TURN
 
 _MISS_COLUMNS = Miss.__struct_fields__[: Miss.__struct_fields__.index("events")]
 _VERDICT_COLUMNS = ("cause", "confidence", "evidence")
@@ -28,7 +29,7 @@ def judged(requests: pl.DataFrame, events: pl.DataFrame, prices: PriceList) -> p
 
     is_expected = found["cause"].is_in([name for name, cause in CAUSES.items() if not cause.is_avoidable])
     # A whole turn shows no misses, which is not the same as having none.
-    shows_misses = pl.col("role") != "turn"
+    shows_misses = ~IS_TURN
     return requests.with_columns(
         *map(spread, found), avoidable_usd=pl.when(spread(is_expected)).then(0.0).when(shows_misses).then("excess_usd")
     )

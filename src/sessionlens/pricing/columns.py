@@ -12,7 +12,8 @@ from sessionlens.pricing.rates import WEB_SEARCH_USD, PriceList, Rates
 
 RATE_COLUMNS = tuple(f"{name}_rate" for name in Rates._fields)
 """In USD per token."""
-COST_PARTS = ("input_usd", "cache_read_usd", "cache_write_usd", "output_usd", "fees_usd")
+LISTED_USD = reduce(add, map(pl.col, ("input_usd", "cache_read_usd", "cache_write_usd", "output_usd", "fees_usd")))
+"""The list price, from its parts. Null if any is unknown."""
 
 _TRAIT_SCHEMA = {
     "caches_by_itself": pl.Boolean,
@@ -63,10 +64,9 @@ def with_costs(requests: pl.DataFrame) -> pl.DataFrame:
         output_usd=pl.col("output_tokens") * pl.col("output_rate"),
         fees_usd=pl.col("web_searches") * WEB_SEARCH_USD,
     )
-    listed = reduce(add, map(pl.col, COST_PARTS))
     cached = pl.col("cache_read_tokens") + pl.col("cache_write_tokens")
     saved = cached * pl.col("input_rate") - pl.col("cache_read_usd") - pl.col("cache_write_usd")
-    cost = pl.coalesce("charged_usd", listed)
+    cost = pl.coalesce("charged_usd", LISTED_USD)
     return parts.with_columns(
         cost_usd=cost,
         no_cache_usd=pl.when(cost == 0).then(0.0).otherwise(cost + saved.fill_null(0)),

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import polars as pl
 
 from sessionlens.ledger.tables import Tables, collected
-from sessionlens.reconcile.copies import replay_notes, without_copies
+from sessionlens.reconcile.copies import is_repeated, replay_notes, without_copies
 from sessionlens.reconcile.dates import dated, is_plausible
 from sessionlens.reconcile.links import linked
 from sessionlens.reconcile.owners import with_projects, with_root_sessions
@@ -55,7 +55,7 @@ def _fullest_items(items: pl.LazyFrame, candidate_ids: pl.Series) -> pl.LazyFram
 
     def fullest() -> pl.DataFrame:
         found = items.collect()
-        repeated = candidate_ids.filter(candidate_ids.hash().is_duplicated())
+        repeated = candidate_ids.filter(is_repeated(candidate_ids))
         poorer = (
             found["request_id", "file_id", "size"]
             .with_row_index("row")

@@ -4,7 +4,8 @@ from datetime import timedelta
 
 import polars as pl
 
-from sessionlens.model import MAIN_AGENT, REPLAY_KEY, TOKEN_COLUMNS
+from sessionlens.model import REPLAY_KEY, TOKEN_COLUMNS
+from sessionlens.reconcile.roles import IS_CONVERSATION, IS_MAIN, IS_TURN
 
 
 def without_copies(candidates: pl.DataFrame) -> pl.DataFrame:
@@ -17,14 +18,14 @@ def without_copies(candidates: pl.DataFrame) -> pl.DataFrame:
         is_kept.scatter(_itemised(rows.lazy()).collect()["row"], False)
     if rows["time_step_seconds"].count():
         is_kept.scatter(_rounded_off(rows), False)
-    is_kept.scatter(_outranked(rows, is_kept & _is_repeated(rows["request_id"])), False)
+    is_kept.scatter(_outranked(rows, is_kept & is_repeated(rows["request_id"])), False)
     if is_kept.all() and (rows["time"] > rows["time"].shift()).all():
         return candidates
     order = rows.select("row", "time", "thread_id").filter(is_kept).sort("time", "thread_id", "row")["row"]
     return candidates.rechunk()[order]
 
 
-def _is_repeated(ids: pl.Series) -> pl.Series:
+def is_repeated(ids: pl.Series) -> pl.Series:
     """True for every id that occurs twice, and very rarely for another. Sorted hashes tell that far faster."""
     hashes = ids.hash()
     ordered = hashes.sort()
@@ -63,7 +64,7 @@ def _outranked(rows: pl.DataFrame, is_contested: pl.Series) -> pl.Series:
         "export": pl.col("is_export"),
         "copy": pl.col("is_copy"),
         "placeless": pl.col("folder").is_null(),
-        "subagent": pl.col("agent") != MAIN_AGENT,
+        "subagent": ~IS_MAIN,
         "partial": pl.col("output_is_partial"),
         # With nothing to mark a copy, the original is the session that stopped: its copy went on.
         "session_end": pl.col("session_end"),
@@ -80,8 +81,8 @@ def _outranked(rows: pl.DataFrame, is_contested: pl.Series) -> pl.Series:
 
 def _itemised(rows: pl.LazyFrame) -> pl.LazyFrame:
     """The sums of many calls whose calls another file gives one by one."""
-    calls = rows.filter(pl.col("role") == "conversation").select("session_id", call_time="time").sort("call_time")
-    sums = rows.filter(pl.col("role") == "turn").select("request_id", "session_id", "start", "time").sort("time")
+    calls = rows.filter(IS_CONVERSATION).select("session_id", call_time="time").sort("call_time")
+    sums = rows.filter(IS_TURN).select("request_id", "session_id", "start", "time").sort("time")
     latest = sums.join_asof(calls, left_on="time", right_on="call_time", by="session_id", check_sortedness=False)
     # A fork holds a copy of its parent's sums, under its own session.
     itemised = latest.filter(pl.col("call_time") >= pl.col("start"))

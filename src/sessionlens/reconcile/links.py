@@ -2,7 +2,8 @@
 
 import polars as pl
 
-from sessionlens.model import FIVE_MINUTES, MAIN_AGENT, ONE_HOUR
+from sessionlens.model import FIVE_MINUTES, ONE_HOUR
+from sessionlens.reconcile.roles import IS_CONVERSATION, IS_MAIN
 
 LINK_COLUMNS = (
     *("turn", "idle_seconds", "follows_other_thread"),
@@ -26,8 +27,7 @@ WRITE_LIFETIME = (
     .cast(pl.Int32)
 )
 """The lifetime of most of a request's writes, in seconds; null if it wrote nothing."""
-_IS_MAIN = pl.col("agent") == MAIN_AGENT
-_TURN = (pl.col("opens_turn") & _IS_MAIN).cum_sum().clip(1)
+_TURN = (pl.col("opens_turn") & IS_MAIN).cum_sum().clip(1)
 _MAIN_TURN = _TURN.over("session_id")
 
 
@@ -62,7 +62,7 @@ def linked(requests: pl.DataFrame) -> pl.DataFrame:
     links = rows.with_columns(main_turn=_MAIN_TURN, floor=pl.when(is_floor).then(read)).select(
         previous_id=pl.coalesce(before("request_id"), "previous_id"),
         # A subagent belongs to the turn that started it, however long it runs.
-        turn=pl.when(_IS_MAIN).then("main_turn").otherwise(pl.col("main_turn").gather(thread)).cast(pl.Int64),
+        turn=pl.when(IS_MAIN).then("main_turn").otherwise(pl.col("main_turn").gather(thread)).cast(pl.Int64),
         idle_seconds=((pl.col("start") - renewed).dt.total_microseconds() / 1e6).clip(0),
         follows_other_thread=before("thread") != thread,
         previous_model=before("model"),
@@ -100,7 +100,7 @@ def _previous_rows(rows: pl.DataFrame, last_in_thread: pl.Series) -> pl.Series:
     if forks.is_empty():
         return previous
     parents = rows.select("time", "role", forked_from="thread_id", total_before="running_tokens", parent="row").filter(
-        pl.col("forked_from").is_in(forks["forked_from"].unique().implode()), pl.col("role") == "conversation"
+        pl.col("forked_from").is_in(forks["forked_from"].unique().implode()), IS_CONVERSATION
     )
     # A fork whose total continues its parent's shows where it branched off. Any other is taken from the tip.
     exact = forks.with_columns(

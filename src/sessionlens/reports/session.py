@@ -10,8 +10,8 @@ from sessionlens.analysis.advice import advice
 from sessionlens.analysis.bill import Bill
 from sessionlens.analysis.misses import IS_MISS, miss_table
 from sessionlens.analysis.usage import totals
-from sessionlens.model import MAIN_AGENT
 from sessionlens.pricing.models import short_name
+from sessionlens.reconcile.roles import IS_CONVERSATION, IS_MAIN
 from sessionlens.reports import common
 from sessionlens.reports.advice import advice_blocks
 from sessionlens.reports.common import COST, MISS_COST, REQUESTS, SHARE_OF_BILL
@@ -31,7 +31,7 @@ def session_report(bill: Bill, with_advice: bool = True) -> Document:
     turns, agents = sessions.turns(bill), sessions.agents(bill)
     client = sessions.client_total(bill, about["session_id"])
     # The client's own total says what the log leaves out, so the general caveat would repeat it.
-    beside = [_beside_the_client(client, is_whole=bill.whole_sessions["selected"].all())] if client else []
+    beside = [_beside_the_client(client, bill.is_whole)] if client else []
     notes = common.notes(bill, *beside, with_caveats=client is None)
     branch = bill.requests["branch"].drop_nulls().mode().sort().first()
     title = (
@@ -70,7 +70,7 @@ def session_report(bill: Bill, with_advice: bool = True) -> Document:
 
 
 def _sparkline(bill: Bill) -> list[Block]:
-    main = bill.requests.filter(pl.col("agent") == MAIN_AGENT, pl.col("role") == "conversation")
+    main = bill.requests.filter(IS_MAIN, IS_CONVERSATION)
     main = main.drop_nulls("context_tokens")
     if main.height < 2:
         return []

@@ -4,8 +4,9 @@ import polars as pl
 
 from sessionlens import units
 from sessionlens.analysis.bill import Bill
-from sessionlens.analysis.turns import GAPS, IS_TURN, costliest_turns, turn_spend, writes_by_gap
+from sessionlens.analysis.turns import GAPS, costliest_turns, turn_spend, writes_by_gap
 from sessionlens.pricing.columns import short_models
+from sessionlens.reconcile.roles import IS_TURN
 from sessionlens.reports import common
 from sessionlens.reports.common import COST
 from sessionlens.reports.document import Block, Column, Table

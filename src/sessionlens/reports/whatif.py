@@ -7,7 +7,7 @@ import polars as pl
 
 from sessionlens import units
 from sessionlens.analysis.bill import Bill
-from sessionlens.analysis.turns import IS_TURN
+from sessionlens.reconcile.roles import IS_TURN
 from sessionlens.reports import common
 from sessionlens.reports.document import Block, Column, Document, Headline, Metric, Table
 

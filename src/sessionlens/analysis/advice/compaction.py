@@ -7,12 +7,12 @@ import polars as pl
 from sessionlens import units
 from sessionlens.analysis.advice.habits import Habits
 from sessionlens.analysis.advice.tip import Tip
-from sessionlens.analysis.roles import IS_MAIN
 from sessionlens.analysis.whatif.cache import expires
 from sessionlens.analysis.whatif.ranking import COMPACTION_POINTS
 from sessionlens.analysis.whatif.scenario import Scenario
 from sessionlens.analysis.whatif.tape import PREFIX
 from sessionlens.model import ONE_HOUR
+from sessionlens.reconcile.roles import IS_MAIN
 
 _NEARLY_AS_GOOD = 0.75
 """Each compaction risks losing something, so a later point is preferred if it keeps this share of the best saving."""

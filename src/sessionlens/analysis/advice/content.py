@@ -7,10 +7,10 @@ import polars as pl
 from sessionlens import units
 from sessionlens.analysis.advice.habits import Habits, costliest_first
 from sessionlens.analysis.advice.tip import Tip, in_all
-from sessionlens.analysis.roles import IS_MAIN
 from sessionlens.analysis.whatif.cuts import capped, cut
 from sessionlens.analysis.whatif.scenario import Scenario
 from sessionlens.analysis.whatif.tape import PREFIX
+from sessionlens.reconcile.roles import IS_MAIN
 
 _OUTPUT_TOKENS = 2000
 _CHARACTERS_PER_TOKEN = 4

@@ -95,7 +95,7 @@ def habits_of(bill: Bill) -> Iterator[Habits]:
     is_poll = pl.col("request_id").is_in(polling_requests(wide).implode())
     spend = bill.requests.group_by("source").agg(pl.col("cost_usd").sum())
     for source in spend.filter(pl.col("cost_usd") >= LEAST_SAVING_USD)["source"].sort():
-        tape = tape_of(bill.marked, bill, wide.in_whole_sessions & (bill.marked["source"] == source))
+        tape = tape_of(bill, wide.in_whole_sessions & (bill.marked["source"] == source))
         yield Habits(source, Replayer(tape.with_columns(is_recent=is_recent, is_poll=is_poll), sessions), bill)
 
 

@@ -7,9 +7,9 @@ import polars as pl
 from sessionlens import units
 from sessionlens.analysis.advice.habits import Habits
 from sessionlens.analysis.advice.tip import Tip
-from sessionlens.analysis.roles import IS_MAIN
 from sessionlens.analysis.whatif.scenario import LIFETIMES, Scenario
 from sessionlens.model import FIVE_MINUTES, ONE_HOUR
+from sessionlens.reconcile.roles import IS_MAIN
 
 _LEAST_TURNS_TO_SHORTEN = 20
 """One long pause undoes the saving of many short ones, so a few prompts are too little to go on."""

@@ -9,7 +9,6 @@ from sessionlens import units
 from sessionlens.analysis.advice.habits import Habits
 from sessionlens.analysis.advice.misses import rewrote, saving_without
 from sessionlens.analysis.advice.tip import Tip
-from sessionlens.analysis.roles import IS_MAIN
 from sessionlens.analysis.rows import once
 from sessionlens.analysis.whatif.models import resolve_model
 from sessionlens.analysis.whatif.replay import SAVING
@@ -17,6 +16,7 @@ from sessionlens.analysis.whatif.scenario import Scenario
 from sessionlens.misses.causes import remedy
 from sessionlens.pricing.models import short_name
 from sessionlens.pricing.rates import TABLE_DATE
+from sessionlens.reconcile.roles import IS_MAIN
 
 _NEEDS_JUDGEMENT = r"(?i)review|plan|secur|architect|audit|verif|guardian|^subagent$"
 """The last is the name of a subagent whose type is not logged."""

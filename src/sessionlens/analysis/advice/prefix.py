@@ -8,8 +8,8 @@ import polars as pl
 from sessionlens import units
 from sessionlens.analysis.advice.habits import Habits, costliest_first
 from sessionlens.analysis.advice.tip import Tip
-from sessionlens.analysis.roles import IS_MAIN
 from sessionlens.analysis.whatif.cuts import cut
+from sessionlens.reconcile.roles import IS_MAIN
 
 _USUAL_PREFIX_TOKENS = 30_000
 _HEAVY_TOKENS = (35_000, 90_000)

@@ -7,8 +7,8 @@ import polars as pl
 from sessionlens.analysis.bill import Bill
 from sessionlens.analysis.context.steps import steps_of
 from sessionlens.analysis.fixed_prefix import IS_COLD_START, UNREAD_TOKENS, UNREAD_USD, USD_PER_PREFIX_TOKEN
-from sessionlens.analysis.turns import IS_TURN
 from sessionlens.analysis.usage import share
+from sessionlens.reconcile.roles import IS_TURN
 
 
 class Measure(NamedTuple):

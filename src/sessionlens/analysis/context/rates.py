@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from sessionlens.pricing.columns import COST_PARTS
+from sessionlens.pricing.columns import LISTED_USD
 
 
 def with_token_rates(steps: pl.DataFrame) -> pl.DataFrame:
@@ -12,9 +12,8 @@ def with_token_rates(steps: pl.DataFrame) -> pl.DataFrame:
     start's fixed prefix) and `carrying_rate` are in dollars a token, and share out the rest.
     """
     cost, read_rate = pl.col("cost_usd"), pl.col("cache_read_rate")
-    listed = pl.sum_horizontal(COST_PARTS, ignore_nulls=False)
     # What was charged may differ from the list price, and is then split in the list price's proportions.
-    charged_share = pl.when(listed > 0).then(cost / listed).when(cost == 0).then(0.0)
+    charged_share = pl.when(LISTED_USD > 0).then(cost / LISTED_USD).when(cost == 0).then(0.0)
     unread_usd = pl.col("input_usd") + pl.col("cache_write_usd")
     excess = pl.col("excess_usd").fill_null(0).clip(0, unread_usd)
     rest = ((unread_usd + pl.col("cache_read_usd") - excess).fill_null(0)) * charged_share

@@ -7,8 +7,8 @@ import polars as pl
 from sessionlens.analysis.bill import Bill
 from sessionlens.analysis.context.lineage import Lineage
 from sessionlens.analysis.context.sizing import ESTIMATED_ADDITIONS, OPENING_PREFIX, with_item_sizes, with_pools
-from sessionlens.analysis.roles import IS_CONVERSATION
 from sessionlens.analysis.rows import rows_of
+from sessionlens.reconcile.roles import IS_CONVERSATION
 
 _COLUMNS: Final = (
     *("place", "session_id", "thread_id", "request_id", "previous_id", "forked_from", "role"),

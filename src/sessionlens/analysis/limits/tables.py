@@ -27,7 +27,7 @@ def windows(bill: Bill) -> pl.DataFrame:
     Each row describes its whole window, whatever the selection.
     """
     found = survey(bill)
-    facts = bill.marked.select("opens_turn", "start", "selected").with_row_index("row")
+    facts = bill.marked.select("opens_turn", "start", "selected", row="place")
     used = (
         found.members.join(facts, on="row")
         .group_by("window_id")

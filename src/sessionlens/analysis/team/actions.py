@@ -11,8 +11,8 @@ from sessionlens.analysis.period import Period
 from sessionlens.analysis.team.coverage import named
 from sessionlens.analysis.team.privacy import shareable_items
 from sessionlens.analysis.team.weeks import Week
-from sessionlens.analysis.turns import IS_TURN
 from sessionlens.ledger.tables import completed
+from sessionlens.reconcile.roles import IS_TURN
 
 ACTIONS_SHOWN = 3
 _TEXTS = ("title", "evidence", "action", "command", "takes_effect")

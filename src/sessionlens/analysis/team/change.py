@@ -11,7 +11,7 @@ from typing import Final
 import polars as pl
 
 from sessionlens.analysis.team.weeks import Week
-from sessionlens.analysis.turns import IS_TURN
+from sessionlens.reconcile.roles import IS_TURN
 
 PARTS: Final = ("requests", "context", "model_mix", "misses", "rest", "coverage")
 

@@ -11,9 +11,9 @@ from sessionlens.analysis.team.actions import advice_by_person
 from sessionlens.analysis.team.change import PRICE_MEASURES, STRATUM
 from sessionlens.analysis.team.coverage import named, spans_of_logs
 from sessionlens.analysis.team.weeks import Calendar
-from sessionlens.analysis.turns import IS_TURN
 from sessionlens.analysis.usage import known_sum, week_start
 from sessionlens.misses.causes import CAUSES
+from sessionlens.reconcile.roles import IS_TURN
 
 _IS_AVOIDABLE = pl.col("cause").is_in([name for name, cause in CAUSES.items() if cause.is_avoidable])
 _COUNT = pl.len().cast(pl.Int64)

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from sessionlens.analysis.roles import IS_CONVERSATION, IS_MAIN
 from sessionlens.analysis.rows import once
 from sessionlens.analysis.whatif.scenario import Scenario
 from sessionlens.model import ONE_HOUR
+from sessionlens.reconcile.roles import IS_CONVERSATION, IS_MAIN
 
 SOMETHING_CHANGED = pl.col("was_rebuilt") | pl.col("prefix_changed") | pl.col("switches_model")
 """The request would have missed however long the cache had lasted."""

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 import polars as pl
 
 from sessionlens.analysis.bill import Bill
-from sessionlens.analysis.roles import IS_MAIN
 from sessionlens.analysis.usage import share
 from sessionlens.analysis.whatif.models import resolve_model
 from sessionlens.analysis.whatif.replay import SAVING, Outcome, Replayer, in_whole
 from sessionlens.analysis.whatif.scenario import LIFETIMES, Scenario
 from sessionlens.analysis.whatif.tape import tape_of
 from sessionlens.model import ONE_HOUR
+from sessionlens.reconcile.roles import IS_MAIN
 from sessionlens.sources import SOURCES
 
 COMPACTION_POINTS = (100_000, 150_000, 200_000, 400_000)
@@ -31,7 +31,7 @@ def whatif(bill: Bill, scenario: Scenario | None = None) -> pl.DataFrame:
     """
     rows = []
     if not bill.requests.is_empty():
-        replayer = Replayer(tape_of(bill.marked, bill, bill.in_whole_sessions), in_whole(bill))
+        replayer = Replayer(tape_of(bill, bill.in_whole_sessions), in_whole(bill))
         scenarios = [scenario] if scenario else _range(replayer.tape, bill)
         # Two agents may use the same model.
         for each in {each.options: each for each in scenarios}.values():

@@ -36,8 +36,7 @@ class Outcome(NamedTuple):
 
 def in_whole(bill: Bill) -> Bill:
     """The whole sessions that a selection touches. Where those are the selection, it is returned with its profile."""
-    is_whole = bill.in_whole_sessions.sum() == bill.marked["selected"].sum()
-    return bill if is_whole else replace(bill, condition=pl.lit(bill.in_whole_sessions))
+    return bill if bill.is_whole else replace(bill, condition=pl.lit(bill.in_whole_sessions))
 
 
 class Replayer:

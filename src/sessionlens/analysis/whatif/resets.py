@@ -6,10 +6,10 @@ from typing import NamedTuple
 import polars as pl
 
 from sessionlens import units
-from sessionlens.analysis.roles import IS_MAIN
 from sessionlens.analysis.rows import once
 from sessionlens.analysis.whatif.scenario import LEAST_GAIN_TOKENS, Scenario
 from sessionlens.analysis.whatif.tape import PREFIX, without
+from sessionlens.reconcile.roles import IS_MAIN
 
 ADDED_ROLE = "added summary"
 _REREADING_REQUESTS = 10

@@ -6,26 +6,15 @@ A replay changes two numbers of each request, `context` and `read`, and the coun
 import polars as pl
 
 from sessionlens.analysis.bill import Bill
-from sessionlens.analysis.roles import IS_CONVERSATION
 from sessionlens.analysis.rows import once
 from sessionlens.model import ONE_HOUR, TOKEN_COLUMNS
-from sessionlens.pricing.columns import COST_PARTS, RATE_COLUMNS
+from sessionlens.pricing.columns import LISTED_USD, RATE_COLUMNS
 from sessionlens.reconcile.links import WRITE_LIFETIME
+from sessionlens.reconcile.roles import IS_CONVERSATION
 
 _KEPT = (
-    *(
-        "place",
-        "request_id",
-        "source",
-        "session_id",
-        "thread_id",
-        "agent",
-        "role",
-        "project",
-        "person",
-        "version",
-        "selected",
-    ),
+    *("place", "selected", "request_id", "source", "session_id", "thread_id"),
+    *("agent", "role", "project", "person", "version"),
     *("opens_turn", "start", "model", "previous_model", "tier", "provider", "us_only", "web_searches"),
     *("cache_write_1h_tokens", "context_tokens", "previous_context_tokens", "reusable_tokens", "lost_tokens"),
     *("idle_seconds", "lifetime_seconds", "follows_other_thread", "cause", "excess_usd", "output_is_partial"),
@@ -41,15 +30,12 @@ PREFIX = pl.col("context").gather("prefix_row")
 """A thread's fixed prefix, taken to be its smallest context."""
 
 
-def tape_of(requests: pl.DataFrame, bill: Bill, rows: pl.Series | bool = True) -> pl.DataFrame:
-    """Whole sessions with a `selected` column, each thread's conversation in one run of rows.
-
-    `rows` says which of the requests to take, which spares the caller a copy of all their columns.
-    """
+def tape_of(bill: Bill, rows: pl.Series) -> pl.DataFrame:
+    """Whole sessions, chosen by a flag for each loaded request, with each thread's conversation in one run of rows."""
+    requests = bill.marked
     row = pl.col("row")
     written = pl.col("cache_write_tokens")
     prompt = pl.col("input_tokens") + pl.col("cache_read_tokens") + written
-    listed = pl.sum_horizontal(COST_PARTS, ignore_nulls=False)
 
     def follows(events: pl.Series) -> pl.Expr:
         return pl.col("request_id").is_in(bill.events["request_id"].filter(events).implode())
@@ -67,7 +53,7 @@ def tape_of(requests: pl.DataFrame, bill: Bill, rows: pl.Series | bool = True) -
             *_KEPT,
             actual_usd="cost_usd",
             # What a vendor charged moves in proportion to the list price.
-            charge_factor=pl.when(listed > 0).then(pl.col("cost_usd") / listed),
+            charge_factor=pl.when(LISTED_USD > 0).then(pl.col("cost_usd") / LISTED_USD),
             charged_usd=pl.lit(None, pl.Float64),
             context=pl.coalesce("context_tokens", prompt).cast(pl.Float64),
             read=(pl.col("cache_read_tokens") - pl.col("reread_tokens")).cast(pl.Float64),
@@ -109,7 +95,7 @@ def tape_of(requests: pl.DataFrame, bill: Bill, rows: pl.Series | bool = True) -
     )
 
 
-def _in_runs(requests: pl.DataFrame, rows: pl.Series | bool) -> pl.DataFrame:
+def _in_runs(requests: pl.DataFrame, rows: pl.Series) -> pl.DataFrame:
     """The `row` and `run` of the requests, in the tape's order. One outside a conversation is a run of its own."""
     row = pl.col("row")
     taken = requests.select("thread_id", in_sequence=_IN_SEQUENCE).with_row_index("row").filter(rows)

@@ -11,6 +11,7 @@ from sessionlens.analysis import context
 from sessionlens.analysis.bill import Bill
 from sessionlens.analysis.context.labels import DETAIL, KIND_LABEL, KIND_LABELS, PART, short_path
 from sessionlens.pricing.models import short_name
+from sessionlens.reconcile.roles import IS_CONVERSATION
 from sessionlens.render.figures import style
 from sessionlens.render.figures.coverage import NOTHING_PRICED, unpriced_notice
 from sessionlens.render.figures.style import Figure, Spec
@@ -113,7 +114,7 @@ def _lighter(colour: str, whiteness: float) -> str:
 
 def makeup(bill: Bill) -> Figure:
     """The tokens of each kind in the context, request by request, in the costliest conversation."""
-    conversations = bill.requests.filter(pl.col("role") == "conversation", pl.col("context_tokens") > 0)
+    conversations = bill.requests.filter(IS_CONVERSATION, pl.col("context_tokens") > 0)
     threads = conversations.group_by("thread_id").agg(pl.col("cost_usd").sum(), pl.len())
     if threads.is_empty():
         return Figure("No context to draw: no request says how large its prompt was")

@@ -10,8 +10,9 @@ from sessionlens.analysis.bill import Bill
 from sessionlens.analysis.misses import HEDGED_LABEL, IS_MISS
 from sessionlens.analysis.usage import usage
 from sessionlens.misses.causes import CAUSES
-from sessionlens.model import FIVE_MINUTES, MAIN_AGENT, TOKEN_COLUMNS
+from sessionlens.model import FIVE_MINUTES, TOKEN_COLUMNS
 from sessionlens.pricing.models import short_name
+from sessionlens.reconcile.roles import IS_MAIN
 from sessionlens.render.figures import style
 from sessionlens.render.figures import timeline_words as words
 from sessionlens.render.figures.flags import Flag, fits, plant
@@ -86,7 +87,7 @@ def _measure(session: pl.DataFrame, events: pl.DataFrame, axis: Axis) -> pl.Data
             **{layer: (pl.col(f"{layer}_tokens") * (size / prompt)).fill_nan(0).fill_null(0) for layer in _LAYERS},
             at=position(axis),
             size=size,
-            is_main=(pl.col("agent") == MAIN_AGENT) | (pl.col("role") == "compaction"),
+            is_main=IS_MAIN | (pl.col("role") == "compaction"),
             is_compacted=pl.col("request_id").is_in(compacted.implode()),
         )
         .sort("at", "number")

@@ -7,8 +7,8 @@ from zlib import crc32
 import msgspec
 from msgspec import Raw, Struct
 
+from sessionlens.model import Sign
 from sessionlens.sources.claude_code.records import Line, Record, Shape
-from sessionlens.sources.claude_code.signs import Sign
 from sessionlens.sources.lines import REJECTED
 from sessionlens.sources.tool_calls import mcp_server
 

@@ -3,11 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from sessionlens.model import EventKind, Request
+from sessionlens.model import Request, Sign
 from sessionlens.sources.claude_code.records import Attachment, Line
 from sessionlens.sources.tool_calls import mcp_server
-
-Sign = tuple[EventKind, str | None]
 
 _COMMAND = re.compile(r"<command-name>/?([\w-]+)</command-name>")
 _MCP_OUTPUT = re.compile(

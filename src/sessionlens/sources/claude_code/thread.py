@@ -3,11 +3,10 @@
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 
-from sessionlens.model import Request, Role
+from sessionlens.model import Request, Role, Sign
 from sessionlens.sources.claude_code.content import Meter
 from sessionlens.sources.claude_code.records import Line
 from sessionlens.sources.claude_code.request_records import Prefix, Sent
-from sessionlens.sources.claude_code.signs import Sign
 
 NEVER = datetime.min.replace(tzinfo=UTC)
 UNKNOWN_AGENT = "subagent"

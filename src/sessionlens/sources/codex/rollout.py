@@ -3,12 +3,12 @@
 from datetime import datetime
 from pathlib import Path
 
-from sessionlens.model import Billing, Event, Instant, Request, Session
+from sessionlens.model import Billing, Event, Instant, Request, Session, Sign
 from sessionlens.sources.codex.content import Meter, is_summary_of
 from sessionlens.sources.codex.identity import Identity
 from sessionlens.sources.codex.readings import readings_of, refusal
 from sessionlens.sources.codex.records import Line, Payload, TokenInfo, Usage, WorldState
-from sessionlens.sources.codex.tools import Sign, Tools
+from sessionlens.sources.codex.tools import Tools
 from sessionlens.sources.lines import JsonLines
 from sessionlens.sources.repository import repository_folder
 from sessionlens.sources.source import Facts, unnamed_session

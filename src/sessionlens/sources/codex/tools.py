@@ -4,11 +4,9 @@ from collections.abc import Iterator
 
 from msgspec import UNSET
 
-from sessionlens.model import EventKind
+from sessionlens.model import Sign
 from sessionlens.sources.codex.records import WorldState
 from sessionlens.sources.tool_calls import mcp_server
-
-Sign = tuple[EventKind, str | None]
 
 
 class Tools:

@@ -24,6 +24,7 @@ from sessionlens.sources.copilot.calls import (
     make_subagent,
     request_of,
 )
+from sessionlens.sources.copilot.locations import is_in_its_place
 from sessionlens.sources.lines import LATEST_INSTANT, Count, JsonLines
 from sessionlens.sources.repository import repository_folder
 from sessionlens.sources.source import Facts, unnamed_session
@@ -71,7 +72,7 @@ def read(path: Path, with_items: bool) -> Facts:
     lines = (line for batch in _LINES.read(path, calls.facts.problems) for line in batch)
     logged = {(line.sid, line.span_id, line.ts): line for line in lines if _is_billed_call(line)}.values()
     conversation = _conversations_name(list(logged))
-    is_in_place, folder = path.parent.parent.name == "debug-logs", _workspace_folder(path)
+    is_in_place, folder = is_in_its_place(path), _workspace_folder(path)
     kind = path.name.partition("-")[0]
     is_side_log = kind in _SIDE_LOGS or (is_in_place and not kind.startswith("main"))
     # Some builds leave out a count of zero, and the earliest have no count of reads at all.

@@ -24,11 +24,15 @@ def usual_folders() -> Iterator[Path]:
         yield from sorted(user.glob(f"workspaceStorage/*/{_DEBUG_LOGS}"))
 
 
+def is_in_its_place(debug_log: Path) -> bool:
+    """Whether it lies where the editor wrote it, in a folder that holds one chat's logs."""
+    return debug_log.absolute().parent.parent.name == "debug-logs"
+
+
 def other_debug_logs(log: Path) -> Iterator[Path]:
     """The logs of a chat's subagents and of its title."""
     if log.name == "main.jsonl":
-        is_in_place = log.absolute().parent.parent.name == "debug-logs"
-        for pattern in ("*.jsonl",) if is_in_place else ("runSubagent-*.jsonl", "title-*.jsonl"):
+        for pattern in ("*.jsonl",) if is_in_its_place(log) else ("runSubagent-*.jsonl", "title-*.jsonl"):
             yield from sorted(log.parent.glob(pattern))
 
 

@@ -8,3 +8,4 @@ from sessionlens.model import MAIN_AGENT
 
 IS_MAIN: Final = pl.col("agent") == MAIN_AGENT
 IS_CONVERSATION: Final = pl.col("role") == "conversation"
+IS_TURN: Final = pl.col("role") == "turn"
