@@ -5,11 +5,12 @@ from collections.abc import Mapping
 import polars as pl
 
 from sessionlens.ledger.tables import Tables, collected
-from sessionlens.reconcile.copies import is_repeated, replay_notes, without_copies
+from sessionlens.reconcile.copies import is_repeated, without_copies
 from sessionlens.reconcile.dates import dated, is_plausible
 from sessionlens.reconcile.links import linked
 from sessionlens.reconcile.owners import with_projects, with_root_sessions
 from sessionlens.reconcile.people import with_people
+from sessionlens.reconcile.replays import replay_notes
 
 
 def reconcile(candidates: Tables, billing: Mapping[str, str]) -> Tables:
