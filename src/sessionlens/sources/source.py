@@ -69,6 +69,11 @@ class Source(Struct, frozen=True, kw_only=True):
     """Its exact settings and commands for each piece of advice."""
 
 
+def unquoted(head: bytes) -> bytes:
+    """A file's opening, up to any line of a Claude Code transcript, which may quote every other agent's log."""
+    return head.partition(b'"parentUuid"')[0]
+
+
 def unnamed_session(start: datetime | None) -> str:
     """The id of a session whose log states none. A file's name would change with a move, and could be private."""
     return f"session-{start:%Y%m%dT%H%M%S%f}" if start else "session-0"

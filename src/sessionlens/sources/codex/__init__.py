@@ -8,7 +8,7 @@ import re
 
 from sessionlens.sources.codex import locations
 from sessionlens.sources.codex.playbook import PLAYBOOK
-from sessionlens.sources.source import Source, reader
+from sessionlens.sources.source import Source, reader, unquoted
 
 _MARK = re.compile(rb'"type"\s*:\s*"(?:session_meta|turn_context|event_msg|response_item|token_usage_record)"')
 _EARLY_HEADER = re.compile(rb'\{"id":"[\w-]+","timestamp":"[^"]+","instructions":')
@@ -16,8 +16,7 @@ _EARLY_HEADER = re.compile(rb'\{"id":"[\w-]+","timestamp":"[^"]+","instructions"
 
 
 def _recognises(head: bytes) -> bool:
-    own_part = head.partition(b'"parentUuid"')[0]  # a Claude Code transcript may quote a rollout
-    return bool(_MARK.search(own_part) or _EARLY_HEADER.match(head))
+    return bool(_MARK.search(unquoted(head)) or _EARLY_HEADER.match(head))
 
 
 SOURCE = Source(

@@ -10,7 +10,7 @@ from pathlib import Path
 from sessionlens.sources.copilot import locations
 from sessionlens.sources.copilot.playbook import PLAYBOOK
 from sessionlens.sources.lines import read_head
-from sessionlens.sources.source import Facts, Source, reader
+from sessionlens.sources.source import Facts, Source, reader, unquoted
 
 _DEBUG_KEYS = tuple(re.compile(rb'"%b"\s*:' % key) for key in (b"ts", b"sid", b"type", b"(?:spanId|attrs)"))
 _EVENT = re.compile(rb'"type"\s*:\s*"(?:session|user|assistant|tool)\.[a-z_]+"')
@@ -22,7 +22,7 @@ def _format(head: bytes) -> str | None:
     # Any SQLite file may be the store: its tables may be named far into it, or only in its write-ahead log.
     if head.startswith(b"SQLite format 3\0"):
         return "store"
-    head = head.partition(b'"parentUuid"')[0]  # a Claude Code transcript may quote any of these formats
+    head = unquoted(head)
     if all(key.search(head) for key in _DEBUG_KEYS):
         return "debug_log"
     if b'"data"' in head and _EVENT.search(head):

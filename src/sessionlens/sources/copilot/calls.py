@@ -1,6 +1,6 @@
 """What all of Copilot's files share: how a call becomes a request, with the same id and links from any of them."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from hashlib import blake2b
 from pathlib import Path
 from typing import Annotated
@@ -80,13 +80,22 @@ def digest_id(*parts: object) -> str:
     return "copilot-" + blake2b(" ".join(map(str, parts)).encode(errors="replace"), digest_size=12).hexdigest()
 
 
-def follows_compaction(request: Request, previous: Request | None, compacted_at: float) -> bool:
-    """A compaction may run in the background, and a call that was under way meanwhile sent the whole history."""
-    if request.role == "compaction":
-        return False
-    if request.start >= compacted_at or previous is None or not previous.context_tokens:
-        return True
-    return (request.context_tokens or 0) < _MOST_LEFT_BY_A_COMPACTION * previous.context_tokens
+class _History(Struct):
+    """What tells the first call after a compaction."""
+
+    tokens: int | None = None
+    """The latest call's context."""
+    compacted_at: float | None = None
+    """The end of a compaction that no call has followed yet."""
+    trigger: str | None = None
+
+    def is_compacted_in(self, request: Request) -> bool:
+        """A compaction may run in the background, and a call that was under way meanwhile sent the whole history."""
+        if self.compacted_at is None or request.role == "compaction":
+            return False
+        if request.start >= self.compacted_at or not self.tokens:
+            return True
+        return (request.context_tokens or 0) < _MOST_LEFT_BY_A_COMPACTION * self.tokens
 
 
 class Calls:
@@ -97,27 +106,31 @@ class Calls:
         self._path = path
         self._seen: Counter[str] = Counter()
         self._latest: dict[str, Request] = {}
-        self._compacted_at: dict[str, float] = {}
+        self._histories: defaultdict[str, _History] = defaultdict(_History)
 
-    def add(self, request: Request, usage: Usage) -> None:
-        """Give a request its id, unless it has one, and its predecessor."""
+    def add(self, request: Request, usage: Usage, thread: str | None = None) -> None:
+        """Give a request its id, unless it has one, and its predecessor.
+
+        `thread` is the name that `compacted` is given for it, where that is not its `thread_id`.
+        """
         request.request_id = request.request_id or self._id(request, usage)
-        previous = self._latest.get(request.thread_id)
-        self._link(request, previous)
+        self._link(request, self._latest.get(request.thread_id))
         if usage.prompt is not None and (cached := (usage.read or 0) + (usage.written or 0)) > usage.prompt:
             message = f"has a call with {cached:,} cached tokens in a prompt of {usage.prompt:,}; no input was added"
             self.facts.problems.append(Problem(str(self._path), "note", message))
             request.context_tokens = cached
-        compacted_at = self._compacted_at.get(request.thread_id)
-        if compacted_at is not None and follows_compaction(request, previous, compacted_at):
-            self.facts.events.append(Event(request.request_id, "compaction"))
-            del self._compacted_at[request.thread_id]
+        history = self._histories[thread or request.thread_id]
+        if history.is_compacted_in(request):
+            self.facts.events.append(Event(request.request_id, "compaction", history.trigger))
+            history.compacted_at = None
+        history.tokens = request.context_tokens
         self._latest[request.thread_id] = request
         self.facts.requests.append(request)
 
-    def compacted(self, thread_id: str, end: float) -> None:
+    def compacted(self, thread: str, end: float, trigger: str | None = None) -> None:
         """Have the thread's first call with the shorter history name the compaction."""
-        self._compacted_at[thread_id] = end
+        history = self._histories[thread]
+        history.compacted_at, history.trigger = end, trigger
 
     def _id(self, request: Request, usage: Usage) -> str:
         """The store holds no id of the API's, and each file stamps its own time, so a call is known by its counts."""

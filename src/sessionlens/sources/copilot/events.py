@@ -8,15 +8,8 @@ from zlib import crc32
 from msgspec import Struct, field
 
 from sessionlens import units
-from sessionlens.model import Event, EventKind, Instant, Request
-from sessionlens.sources.copilot.calls import (
-    Calls,
-    digest_id,
-    follows_compaction,
-    make_subagent,
-    project_of,
-    request_of,
-)
+from sessionlens.model import MAIN_AGENT, Event, EventKind, Instant, Request
+from sessionlens.sources.copilot.calls import Calls, digest_id, make_subagent, project_of, request_of
 from sessionlens.sources.copilot.content import Content
 from sessionlens.sources.copilot.records import CallUsage, Data, Line, Place
 from sessionlens.sources.copilot.totals import Totals
@@ -48,8 +41,6 @@ class _Thread(Struct):
     tool_tokens: int | None = None
     model: str | None = None
     """That of its latest reply."""
-    compaction: tuple[float, str | None] | None = None
-    """The end and the trigger of one that no call has followed yet."""
     latest: Request | None = None
 
 
@@ -58,7 +49,7 @@ class _EventLog:
         self.calls = Calls(path)
         self._path = path
         self._with_items = with_items
-        self._threads: defaultdict[str | None, _Thread] = defaultdict(_Thread)
+        self._threads: defaultdict[str, _Thread] = defaultdict(_Thread)
         self._seen: set[str] = set()
         self._counts: dict[tuple[int | None, ...], bool] = {}
         """The counts of each call, and whether a compaction's event gave them."""
@@ -78,7 +69,7 @@ class _EventLog:
             return
         if line.id:
             self._seen.add(line.id)
-        data, thread = line.data, self._threads[line.agent_id]
+        data, thread = line.data, self._threads[_thread_name(line)]
         if self._totals.start is None and line.timestamp:
             self._totals.start = line.timestamp.timestamp()
         match line.type:
@@ -134,7 +125,7 @@ class _EventLog:
             self._call(line, usage, thread, is_compaction=True)
         if data.success is not False:
             trigger = "manual" if data.trigger == "manual" else data.trigger and "auto"
-            thread.compaction = line.timestamp.timestamp() if line.timestamp else 0, trigger
+            self.calls.compacted(_thread_name(line), line.timestamp.timestamp() if line.timestamp else 0, trigger)
 
     def _call(self, line: Line, logged: CallUsage, thread: _Thread, is_compaction: bool = False) -> None:
         if line.timestamp is None:
@@ -155,15 +146,13 @@ class _EventLog:
         self._describe(request)
         if logged.is_byok or (is_compaction and thread.latest and thread.latest.billing == "metered"):
             request.billing = "metered"
-        self.calls.add(request, usage)
+        self.calls.add(request, usage, _thread_name(line))
         if thread.latest and thread.latest.session_id != request.session_id:
             thread.events["fork"] = None
         if thread.latest is None:
             request.forked_from = request.thread_id  # an older version left the calls before it to the other files
         elif not request.forked_from:  # the first call of a fork that is the fork's own
             request.previous_id = thread.latest.request_id
-        if thread.compaction and follows_compaction(request, thread.latest, thread.compaction[0]):
-            thread.events["compaction"], thread.compaction = thread.compaction[1], None
         if is_compaction and not line.agent_id and self._unclaimed is not None:
             self._unclaimed.append(request)
         thread.latest = request
@@ -185,6 +174,11 @@ class _EventLog:
     def _describe(self, request: Request) -> None:
         request.folder, request.branch = repository_folder(self._place.cwd), self._place.branch
         request.project, request.version = project_of(self._place.repository), self._version
+
+
+def _thread_name(line: Line) -> str:
+    """Unlike a `thread_id`, it stays the same where the file passes from a parent to its fork."""
+    return line.agent_id or MAIN_AGENT
 
 
 def _compare_system_prompt(data: Data, thread: _Thread) -> None:
