@@ -105,10 +105,7 @@ class Bill:
         places = self.everything.select("file_id", "session_id", "thread_id").unique()
 
         def is_among(rows: pl.DataFrame) -> pl.Expr:
-            # A problem that shows only across files has no file, and names its session or thread instead.
-            names = pl.concat(["session " + rows["session_id"], "thread " + rows["thread_id"]])
-            return pl.coalesce(
-                pl.col("file_id").is_in(rows["file_id"].implode()), pl.col("path").is_in(names.implode())
-            )
+            # A problem that shows only across files has no file, but a session and a thread.
+            return pl.any_horizontal(pl.col(key).is_in(rows[key].implode()).fill_null(False) for key in rows.columns)
 
         return replace(bill, problems=self.problems.filter(is_among(places.filter(is_chosen)) | ~is_among(places)))

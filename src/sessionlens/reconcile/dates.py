@@ -19,9 +19,9 @@ def dated(requests: pl.DataFrame) -> tuple[pl.DataFrame, pl.LazyFrame]:
     undated = requests.lazy().filter(~is_plausible("time"))
     problems = (
         undated.group_by("source", "session_id")
-        .len()
+        .agg(pl.len(), pl.col("thread_id").min())
         .select(
-            "source",
+            *("source", "session_id", "thread_id"),
             path="session " + pl.col("session_id"),
             kind=pl.lit("damaged"),
             message=pl.format("has requests with an impossible date, which were left out: {}", "len"),

@@ -23,9 +23,9 @@ def replay_notes(candidates: pl.DataFrame) -> pl.LazyFrame:
     return (
         _without_parent((candidates if candidates["looks_replayed"].any() else candidates.clear()).lazy())
         .group_by("source", "thread_id")
-        .len()
+        .agg(pl.len(), pl.col("session_id").min())
         .select(
-            "source",
+            *("source", "session_id", "thread_id"),
             path="thread " + pl.col("thread_id"),
             kind=pl.lit("note"),
             message=pl.format(
