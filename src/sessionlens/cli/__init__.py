@@ -4,6 +4,8 @@ import gc
 import os
 import sys
 
+from sessionlens.cli.interrupts import CtrlC
+
 _INTERRUPTED = 130
 
 
@@ -27,13 +29,16 @@ def main_and_exit() -> None:
     os.environ.setdefault("POLARS_ENGINE_AFFINITY", "in-memory")
     os.environ.setdefault("POLARS_THP", "1")  # huge pages: a short run spends much of its time on page faults
     os.environ.setdefault("_RJEM_MALLOC_CONF", "narenas:1")  # what one of polars' threads frees, the others reuse
+    ctrl_c = CtrlC()
     try:
         code = main()
-    except KeyboardInterrupt:
-        code = _INTERRUPTED
-    for stream in (sys.stdout, sys.stderr):
-        try:  # noqa: SIM105 - the status line has no time to import contextlib
-            stream.flush()
-        except OSError:
-            pass  # a closed pipe
-    os._exit(code)
+        for stream in (sys.stdout, sys.stderr):
+            try:  # noqa: SIM105 - the status line has no time to import contextlib
+                stream.flush()
+            except OSError:
+                pass  # a closed pipe
+        os._exit(_INTERRUPTED if ctrl_c.was_pressed else code)
+    except BaseException as error:
+        if ctrl_c.was_pressed or isinstance(error, KeyboardInterrupt):
+            os._exit(_INTERRUPTED)
+        raise
