@@ -1,6 +1,7 @@
 """The CLI's three files of the same two sessions, alone and in every mix."""
 
 import itertools
+import json
 
 import pytest
 
@@ -55,6 +56,67 @@ def test_a_call_that_the_events_lack_takes_its_place_in_the_chain(cli, recorded,
     assert len(cli("requests", folder / EVENTS, "--json").json) == 26
     for name in ("request_id", "previous_id", "cause"):
         assert column(rows, name) == column(whole, name)
+
+
+def merged(spans):
+    """One span for all of the subagent's calls."""
+    first = spans[0] | {"endTime": spans[-1]["endTime"]}
+    names = {name for span in spans for name in span["attributes"] if name.startswith("gen_ai.usage.")}
+    first["attributes"] |= {name: sum(span["attributes"].get(name, 0) for span in spans) for name in names}
+    return [first]
+
+
+def without_copilots_attributes(spans):
+    return [
+        span | {"attributes": {k: v for k, v in span["attributes"].items() if "copilot" not in k}} for span in spans
+    ]
+
+
+def redacted(spans):
+    return [span | {"attributes": span["attributes"] | {"gen_ai.usage.input_tokens": "[REDACTED]"}} for span in spans]
+
+
+def change_the_subagents_spans(folder, change):
+    for path in (folder / SPANS).iterdir():
+        lines = [json.loads(line) for line in path.read_bytes().splitlines()]
+        own = [line for line in lines if line.get("attributes", {}).get("github.copilot.initiator") == "sub-agent"]
+        if own:
+            lines = [line for line in lines if line not in own] + change(sorted(own, key=lambda s: s["startTime"]))
+            path.write_text("".join(json.dumps(line) + "\n" for line in lines), encoding="utf-8")
+
+
+def count_and_totals(run):
+    return len(run.json), [sum(column(run.json, name)) for name in TOKENS]
+
+
+@pytest.mark.parametrize("finer", [STORE, EVENTS])
+@pytest.mark.parametrize("change", [merged, without_copilots_attributes, redacted])
+def test_a_span_that_is_no_exact_copy_gives_way_to_the_calls_in_it(cli, recorded, change, finer):
+    folder = recorded(finer, SPANS)
+    change_the_subagents_spans(folder, change)
+    assert count_and_totals(cli("requests", folder, "--json")) == (27, [81, 390_996, 129_862, 3639])
+
+
+def test_a_merged_span_counts_alone_and_gives_way_through_an_export_too(cli, recorded, tmp_path):
+    folder, export = recorded(STORE, SPANS), tmp_path / "ana.parquet"
+    change_the_subagents_spans(folder, merged)
+    cli("export", folder / SPANS, "--as", "ana", "--output", export)
+    # Three calls are one, and no span holds the compaction.
+    assert count_and_totals(cli("requests", export, "--json")) == (24, [78, 362_560, 128_502, 3207])
+    assert count_and_totals(cli("requests", export, folder / STORE, "--json")) == (27, [81, 390_996, 129_862, 3639])
+
+
+def test_a_span_that_only_overlaps_calls_which_have_their_own_still_counts(cli, recorded, tmp_path):
+    def with_a_parallel_call(spans):
+        counts = {"gen_ai.usage.input_tokens": 1000, "gen_ai.usage.output_tokens": 7}
+        about = {name: value for name, value in spans[0]["attributes"].items() if ".usage." not in name} | counts
+        return [*spans, spans[0] | {"spanId": "other", "endTime": spans[-1]["endTime"], "attributes": about}]
+
+    folder, export = recorded(STORE, SPANS), tmp_path / "ana.parquet"
+    change_the_subagents_spans(folder, with_a_parallel_call)
+    cli("export", folder, "--as", "ana", "--output", export)
+    for paths in ([folder], [export], [folder, export]):
+        assert count_and_totals(cli("requests", *paths, "--json")) == (28, [81 + 1000, 390_996, 129_862, 3639 + 7])
 
 
 def test_the_usual_folder_is_read_and_what_else_lives_there_is_passed_over(cli, recorded, home):

@@ -50,7 +50,7 @@ def test_an_export_carries_all_that_a_row_needs_of_its_predecessor():
 def test_each_fact_is_either_exported_or_left_out_on_purpose():
     """A new fact that pricing or judging needs would otherwise be lost without a word."""
     private = {"folder", "branch", "pr", "skill", "file", "program", "call_digest", "result_digest"}
-    spent_in_reconciling = {"forked_from", "may_replay", "running_tokens", "looks_replayed", "time_step_seconds"}
+    spent_in_reconciling = {"forked_from", "may_replay", "running_tokens", "looks_replayed"}
     left_out = {
         name
         for table, allowed in ALLOWED_COLUMNS.items()

@@ -20,7 +20,7 @@ ALLOWED_COLUMNS: Final = {
         *("input_tokens", "cache_read_tokens", "cache_write_tokens", "cache_write_1h_tokens", "output_tokens"),
         *("context_tokens", "reread_tokens", "web_searches", "output_is_partial", "reported_usd", "charged_usd"),
         *("model", "tier", "provider", "us_only", "effort", "version", "billing", "role", "opens_turn", "is_copy"),
-        *("writes_are_unlogged", "project", "agent", "mcp"),
+        *("writes_are_unlogged", "time_step_seconds", "project", "agent", "mcp"),
         # What a row needs of its predecessor, so that a period's first rows can be judged.
         *("turn", "idle_seconds", "follows_other_thread", "opening_tokens", "floor_tokens", "repeats_a_read"),
         *("previous_model", "previous_tier", "previous_effort", "previous_version", "previous_context_tokens"),

@@ -57,6 +57,8 @@ class Source(Struct, frozen=True, kw_only=True):
     """Files and folders among its logs that are no logs, and are passed over without a word."""
     is_tabular: bool = False
     """It reads with polars, so it runs in the main process and yields `request_frame`."""
+    fingerprints: Callable[[pl.DataFrame], pl.Series] | None = None
+    """What the ids of these turns rest on apart from their time and model; null where that is nothing."""
     caveat: str = ""
     """What its logs leave out, said once under a report."""
     limit_readings: str = ""

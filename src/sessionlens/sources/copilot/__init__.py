@@ -38,7 +38,7 @@ def _read(path: Path, with_items: bool) -> Facts:
 SOURCE = Source(
     name="copilot",
     title="Copilot",
-    parser_version=2,
+    parser_version=3,
     suffixes=(".jsonl", locations.STORE_NAME),
     usual_folders=locations.usual_folders,
     recognises=lambda head: _format(head) is not None,

@@ -65,6 +65,8 @@ class _Span(Struct, rename="camel", gc=False):
 
 
 _LINES = JsonLines(_Span)
+_STAMPS_DIFFER_SECONDS = 0.02
+"""The CLI's files stamp the end of one call some milliseconds apart."""
 
 
 def read(path: Path, with_items: bool) -> Facts:
@@ -82,9 +84,11 @@ def read(path: Path, with_items: bool) -> Facts:
             calls.facts.skip_undated(path)
             continue
         start, end = _seconds(began), _seconds(span.end_time or began)
+        # A span may merge calls, or lack their counts or duration, and then has another id than in the other files.
+        window = max(end - start, (usage.duration_ms or 0) / 1000) + _STAMPS_DIFFER_SECONDS
         end = min(end, start + usage.duration_ms / 1000) if usage.duration_ms else end
         request = request_of(usage, about.conversation or span.trace_id, about.model or about.asked_model, end)
-        request.start = Instant(start)
+        request.start, request.time_step_seconds = Instant(start), window
         parent = spans.get((span.trace_id, span.parent_span_id or ""))
         caller = spans.get((span.trace_id, parent.parent_span_id or "")) if parent else None
         if about.initiator == "sub-agent" or (caller and caller.attributes.operation == "execute_tool"):

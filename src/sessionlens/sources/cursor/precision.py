@@ -2,8 +2,7 @@
 
 import polars as pl
 
-from sessionlens.model import TOKEN_COLUMNS
-from sessionlens.sources.cursor.sheet import REMEDY, Sheet
+from sessionlens.sources.cursor.sheet import Sheet
 
 _SECOND_MS, _MINUTE_MS, _HOUR_MS, DAY_MS = 1000, 60_000, 3_600_000, 86_400_000
 _LOSSES = {
@@ -24,11 +23,7 @@ def rounding(sheet: Sheet, dates: pl.DataFrame) -> float | None:
     steps = dates.select(pl.max_horizontal(_written_step_ms(), _shared_step_ms())).to_series()
     for limit, loss in _LOSSES.items():
         if (is_lost := steps > limit).any():
-            effect = (
-                "are matched by their token counts"
-                if set(TOKEN_COLUMNS) <= set(sheet.cells.columns)
-                else f"may count twice; read it apart from other exports of the same days, or {REMEDY}"
-            )
+            effect = "are matched by their token counts"
             sheet.note(f"has {'' if is_lost.all() else 'some '}{loss}, so rows that another export also holds {effect}")
             return float(max(steps)) / _SECOND_MS
     return None

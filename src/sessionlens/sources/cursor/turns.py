@@ -1,7 +1,6 @@
 """From an export's cells to requests, one for each turn."""
 
 import re
-import zlib
 from collections.abc import Callable
 from functools import reduce
 from operator import add
@@ -13,7 +12,7 @@ import polars as pl
 
 from sessionlens.model import TOKEN_COLUMNS, Billing
 from sessionlens.sources.cursor.header import COUNT_FIELDS
-from sessionlens.sources.cursor.identity import REQUEST_ID, with_keys
+from sessionlens.sources.cursor.identity import REQUEST_ID, model_digest, with_keys
 from sessionlens.sources.cursor.numbers import counts, dollars
 from sessionlens.sources.cursor.sheet import Sheet
 from sessionlens.sources.cursor.times import CURSORS_OWN, times
@@ -25,6 +24,7 @@ SESSION_ID = "cursor"
 _BILLING = pl.Enum(get_args(Billing))
 _NOT_CHARGED = re.compile(r"\bnot? ?charge|^free\b")
 _EFFORT = re.compile(r"-(extra-high|xhigh|high|medium|low|minimal)(?=-|$)")
+_CURSORS_SPELLING = re.compile(r"[a-z0-9._-]*")
 
 
 def read(path: Path, with_items: bool) -> Facts:
@@ -44,7 +44,7 @@ def read(path: Path, with_items: bool) -> Facts:
     # An export has its newest row first. It is turned round while its columns are still narrow.
     rows = sheet.without_rejected(cells.select("line", *sheet.distinct, time=time, **tokens)).reverse()
     rows = rows.with_columns(
-        model_digest=_each(sheet, "model", lambda cell: zlib.crc32(cell.strip().lower().encode()), pl.UInt32()),
+        model_digest=_each(sheet, "model", model_digest, pl.UInt32()),
         person=_each(sheet, "user", _person, pl.String()),
     )
     requests = with_keys(rows, has_exact_times).select(
@@ -58,7 +58,7 @@ def read(path: Path, with_items: bool) -> Facts:
         start="time",
         role=pl.lit("turn"),
         opens_turn=True,
-        time_step_seconds=pl.lit(step_seconds, pl.Float64),
+        time_step_seconds=_each(sheet, "model", _retyped_step, pl.Float64()) if step_seconds is None else step_seconds,
     )
     # A later export may put a figure where an earlier one says `Included`.
     return Facts(request_frame=requests.with_columns(is_copy=pl.col("charged_usd").is_null()), problems=sheet.problems)
@@ -109,6 +109,11 @@ def _each(sheet: Sheet, field: str, meaning: Callable[[str], object], dtype: pl.
 
 def _person(cell: str) -> str | None:
     return None if cell.strip().lower() in ("", "you") else normalize("NFC", cell.strip())
+
+
+def _retyped_step(model: str) -> float | None:
+    """A name with spaces in it gives another id than Cursor's own, so its row is matched as a rounded one is."""
+    return None if _CURSORS_SPELLING.fullmatch(model.strip().lower()) else 0.001
 
 
 def _effort(model: str) -> str | None:
