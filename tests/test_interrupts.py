@@ -33,6 +33,12 @@ def wrapped():
     except KeyboardInterrupt as error:
         raise ImportError from error
 
+def in_a_thread_first():  # as in a query
+    thread = threading.Thread(target=signal.default_int_handler, args=[signal.SIGINT, None])
+    thread.start()
+    thread.join()
+    press()
+
 def twice():
     try:
         press()
@@ -54,7 +60,7 @@ def run(patch, *arguments):
 
 
 @pytest.mark.parametrize("then", ["0", "threading.Event().wait()"], ids=["at the very end", "before a long wait"])
-@pytest.mark.parametrize("place", ["in_a_callback", "caught", "wrapped"])
+@pytest.mark.parametrize("place", ["in_a_callback", "caught", "wrapped", "in_a_thread_first"])
 def test_it_is_never_lost(place, then):
     assert run(f"cli.main = lambda: {place}() or {then}") == (130, b"", b"")
 

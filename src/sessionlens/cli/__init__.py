@@ -4,15 +4,16 @@ import gc
 import os
 import sys
 
-from sessionlens.cli.interrupts import CtrlC
+from sessionlens.cli.interrupts import CtrlC, end_threads_quietly
 
 _INTERRUPTED = 130
+_STATUS_LINE = ["statusline"]
 
 
 def main(argv: list[str] | None = None) -> int:
     """Run a command and return its exit code."""
     arguments = sys.argv[1:] if argv is None else argv
-    if arguments == ["statusline"]:
+    if arguments == _STATUS_LINE:
         # It runs on every refresh of the client's screen, so it starts before typer is imported.
         from sessionlens.cli.statusline import print_status
 
@@ -31,6 +32,8 @@ def main_and_exit() -> None:
     os.environ.setdefault("_RJEM_MALLOC_CONF", "narenas:1")  # what one of polars' threads frees, the others reuse
     ctrl_c = CtrlC()
     try:
+        if sys.argv[1:] != _STATUS_LINE:  # which has no threads, nor time to import them
+            end_threads_quietly()
         code = main()
         for stream in (sys.stdout, sys.stderr):
             try:  # noqa: SIM105 - the status line has no time to import contextlib

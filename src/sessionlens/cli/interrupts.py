@@ -22,8 +22,6 @@ class CtrlC:
             self.was_pressed = True
             # Nothing that it breaks is worth a traceback. A built-in, unlike a lambda, cannot itself be interrupted.
             sys.unraisablehook = id
-            if threading := sys.modules.get("threading"):
-                vars(threading)["excepthook"] = id  # polars raises it in whichever thread runs a query
             _thread.start_new_thread(self._repeat, ())
         # While an exception is on its way out, workers are being ended and files removed, which must finish.
         if sys.exception() is None:
@@ -36,3 +34,11 @@ class CtrlC:
                 _thread.interrupt_main()
             else:
                 signal.pthread_kill(self._main_thread, signal.SIGINT)  # which also ends a wait
+
+
+def end_threads_quietly() -> None:
+    """polars raises `KeyboardInterrupt` in whichever thread runs a query, even before the main one hears of it."""
+    import threading
+
+    report = threading.excepthook
+    threading.excepthook = lambda failure: None if failure.exc_type is KeyboardInterrupt else report(failure)
