@@ -88,6 +88,8 @@ class ExportFile(NamedTuple):
 def encode_export(frames: Mapping[str, pl.DataFrame], about: About) -> bytes:
     """The content of an export with the allowed columns of these tables."""
     allowed = {table: frames[table].select(columns) for table, columns in ALLOWED_COLUMNS.items()}
+    if not allowed["requests"]["time_step_seconds"].count():  # few sources have any, and a reader restores it
+        allowed["requests"] = allowed["requests"].drop("time_step_seconds")
     content = parquet.encode(allowed, "export", about)
     seal = _seal(content)
     assert seal
