@@ -124,7 +124,7 @@ class Gatherer(ExitStack):
                 self.exports.append(export.about)
             except (OSError, UnreadableError) as error:
                 problems.append(unreadable(path, error))
-        return Tables.concat([*parts, unpacked(packs([("", 0, Facts(problems=problems))]))])
+        return Tables.concat([*parts, unpacked(packs(Facts(problems=problems), "", 0))])
 
 
 def _write(store: Store, entries: list[Entry], fresh: Tables, obstacle: str | None) -> None:

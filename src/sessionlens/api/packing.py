@@ -1,86 +1,73 @@
-"""Facts as plain columns, in which they pass from a parsing process to the tables."""
+"""Facts as CSV, in which they pass from a parsing process to the tables.
+
+A row as a JSON array is all but a line of CSV. msgspec writes it and polars reads it several times faster than Python
+can turn rows into columns.
+"""
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from operator import itemgetter
+from typing import NamedTuple
 
-from msgspec import Struct
+import msgspec
 from msgspec.structs import astuple
 
 from sessionlens.model import TABLE_TYPES, TOKEN_COLUMNS
 from sessionlens.sources.source import Facts
 
 _ROWS_IN_A_PACK = 1000
-_VARYING = {
-    "requests": (
-        *("request_id", "previous_id", "time", "start", "opens_turn", "output_is_partial", *TOKEN_COLUMNS),
-        *("cache_write_1h_tokens", "context_tokens", "running_tokens", "reported_usd", "charged_usd"),
-    )
+_VARYING_IN_REQUESTS = (
+    *("request_id", "previous_id", "time", "start", "opens_turn", "output_is_partial", *TOKEN_COLUMNS),
+    *("cache_write_1h_tokens", "context_tokens", "running_tokens", "reported_usd", "charged_usd"),
+)
+VARYING = {table: row.__struct_fields__ for table, row in TABLE_TYPES.items()} | {"requests": _VARYING_IN_REQUESTS}
+"""By table, the columns that change from row to row."""
+STEADY = {
+    table: tuple(name for name in row.__struct_fields__ if name not in VARYING[table])
+    for table, row in TABLE_TYPES.items()
 }
-"""By table, the columns that change from row to row. A table that is not named has no others."""
+"""The others, which are sent once for each run of rows that agree in all of them."""
+
+_json_lines = msgspec.json.Encoder().encode_lines
 
 
-class Pack(Struct, array_like=True):
-    """Some rows of one table. The steady columns have one value for each run of rows that agree in all of them."""
+class Pack(NamedTuple):
+    """Some rows of one table of one file. Text keeps JSON's escapes, and a missing value is `null`."""
 
     table: str
-    varying: dict[str, list[object]]
-    steady: dict[str, list[object]]
-    run_lengths: list[int]
+    rows: bytes
+    """The varying columns."""
+    runs: bytes
+    """Each run's length, source and file id, and its steady columns."""
 
 
-def packs(parsed: Iterable[tuple[str, int, Facts]]) -> Iterator[Pack]:
-    """Empty each file's facts, given with its source and id, while they are still in the processor's cache."""
-    packers = [_Packer(table) for table in TABLE_TYPES]
-    for source, file_id, facts in parsed:
-        for packer in packers:
-            # From the end of a reversed list, so that a huge file's rows are never held twice.
-            rows = getattr(facts, packer.table)
-            rows.reverse()
-            while rows:
-                packer.add(rows[: -_ROWS_IN_A_PACK - 1 : -1], source, file_id)
-                del rows[-_ROWS_IN_A_PACK:]
-                if packer.height >= _ROWS_IN_A_PACK:
-                    yield packer.take()
-    yield from (packer.take() for packer in packers if packer.height)
+def packs(facts: Facts, source: str, file_id: int) -> Iterator[Pack]:
+    """Empty a file's facts."""
+    for table in TABLE_TYPES:
+        # From the end of a reversed list, so that a huge file's rows are never held twice.
+        facts_left = getattr(facts, table)
+        facts_left.reverse()
+        while facts_left:
+            rows = list(map(astuple, facts_left[: -_ROWS_IN_A_PACK - 1 : -1]))
+            del facts_left[-_ROWS_IN_A_PACK:]
+            if table in _PICKERS:
+                pick_varying, pick_steady = _PICKERS[table]
+                runs = [(len(list(run)), source, file_id, *shared) for shared, run in groupby(rows, pick_steady)]
+                yield Pack(table, _csv(map(pick_varying, rows)), _csv(runs))
+            else:
+                yield Pack(table, _csv(rows), _csv([(len(rows), source, file_id)]))
 
 
-class _Packer:
-    """The rows of one table that have not been passed on yet."""
+def _csv(rows: Iterable[Sequence[object]]) -> bytes:
+    lines = _json_lines(rows)
+    if lines.find(b"\\") >= 0:
+        # To a CSV reader, an escaped quote would end the text.
+        lines = lines.replace(b"\\\\", b"\\u005c").replace(b'\\"', b"\\u0022")
+    return lines.replace(b'"null"', b'"\\u006eull"').replace(b"]\n[", b"\n")[1:-2] + b"\n"
 
-    def __init__(self, table: str) -> None:
-        fields = TABLE_TYPES[table].__struct_fields__
-        self.table = table
-        self._varying = _VARYING.get(table, fields)
-        self._steady = [name for name in fields if name not in self._varying]
-        self._pick_varying = itemgetter(*map(fields.index, self._varying))
-        self._pick_steady = itemgetter(*map(fields.index, self._steady)) if self._steady else None
-        self._clear()
 
-    def add(self, rows: Sequence[Struct], source: str, file_id: int) -> None:
-        values = list(map(astuple, rows))
-        if self._pick_steady:
-            for shared, run in groupby(values, self._pick_steady):
-                self._runs.append((len(list(run)), source, file_id, *shared))
-            values = list(map(self._pick_varying, values))
-        else:
-            self._runs.append((len(rows), source, file_id))
-        for column, added in zip(self._columns, zip(*values, strict=True), strict=True):
-            column += added
-        self.height += len(rows)
-
-    def take(self) -> Pack:
-        lengths, *steady = map(list, zip(*self._runs, strict=True))
-        pack = Pack(
-            self.table,
-            dict(zip(self._varying, self._columns, strict=True)),
-            dict(zip(("source", "file_id", *self._steady), steady, strict=True)),
-            lengths,
-        )
-        self._clear()
-        return pack
-
-    def _clear(self) -> None:
-        self._columns: list[list[object]] = [[] for _ in self._varying]
-        self._runs: list[tuple[object, ...]] = []
-        self.height = 0
+_PICKERS = {
+    table: [itemgetter(*map(row.__struct_fields__.index, names[table])) for names in (VARYING, STEADY)]
+    for table, row in TABLE_TYPES.items()
+    if STEADY[table]
+}

@@ -5,13 +5,10 @@ from __future__ import annotations
 import pickle
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
-from functools import partial
-from itertools import chain
+from itertools import chain, starmap
 from queue import SimpleQueue
 from threading import Thread
 from typing import TYPE_CHECKING
-
-import msgspec
 
 from sessionlens.api import processes
 from sessionlens.api.packing import Pack, packs
@@ -48,13 +45,14 @@ def parse(jobs: Iterable[Job], expected_bytes: int, with_items: bool, progress: 
         from sessionlens.api.unpacking import unpacked
         from sessionlens.ledger.tables import Tables
 
-        read = [(job.source, job.file_id, read_facts(job, with_items)) for job in tabular]
+        read = [(read_facts(job, with_items), job.source, job.file_id) for job in tabular]
         whole = [
             Tables.of_request_frame(facts.request_frame, source, file_id)
-            for source, file_id, facts in read
+            for facts, source, file_id in read
             if facts.request_frame is not None
         ]
-        return Tables.concat([unpacked(chain(packs(read), pool.packs(progress or (lambda *_: None)))), *whole])
+        every_pack = chain(*starmap(packs, read), pool.packs(progress or (lambda *_: None)))
+        return Tables.concat([unpacked(every_pack), *whole])
 
 
 class _Pool:
@@ -67,7 +65,7 @@ class _Pool:
         self._batch: list[Job] = []
         self._batch_bytes = self._queued_bytes = 0
         self._waiting: SimpleQueue[list[Job] | None] = SimpleQueue()
-        self._answers: SimpleQueue[tuple[list[Job], list[bytes]] | None] = SimpleQueue()
+        self._answers: SimpleQueue[tuple[list[Job], list[Pack]] | None] = SimpleQueue()
         for worker in workers:
             Thread(target=self._relay, args=[worker], daemon=True).start()
 
@@ -99,11 +97,9 @@ class _Pool:
         self._queued_bytes += self._batch_bytes
         self._batch, self._batch_bytes = [], 0
 
-    def _results(self) -> Iterator[tuple[list[Job], Iterator[Pack]]]:
+    def _results(self) -> Iterator[tuple[list[Job], Iterable[Pack]]]:
         for _ in self._workers:
-            while answer := self._answers.get():
-                batch, encoded = answer
-                yield batch, (msgspec.msgpack.decode(encoded.pop(), type=Pack) for _ in range(len(encoded)))
+            yield from iter(self._answers.get, None)
         # There were no workers, or one was killed.
         while not self._waiting.empty():
             if left := self._waiting.get():
@@ -111,13 +107,12 @@ class _Pool:
 
     def _relay(self, worker: processes.Worker) -> None:
         """Keep one worker busy. A batch that it does not finish goes back to wait."""
-        receive = partial(pickle.load, worker.answers)
         try:
             while batch := self._waiting.get():
                 try:
                     pickle.dump(([tuple(job) for job in batch], self._with_items), worker.jobs)
                     worker.jobs.flush()
-                    self._answers.put((batch, list(iter(receive, None))[::-1]))
+                    self._answers.put((batch, pickle.load(worker.answers)))
                 except (OSError, EOFError, ValueError, pickle.UnpicklingError):
                     self._waiting.put(batch)
                     return

@@ -1,56 +1,70 @@
-"""From packs of plain columns to tables."""
+"""From packs of CSV to tables."""
 
-from collections import defaultdict
-from collections.abc import Iterable
-from itertools import chain, count, repeat
+from collections.abc import Iterable, Mapping, Sequence
 
+import msgspec
 import polars as pl
 
-from sessionlens.api.packing import Pack
+from sessionlens.api.packing import STEADY, VARYING, Pack
 from sessionlens.ledger.tables import SCHEMAS, TIME, Tables
+
+_BYTES_AT_ONCE = 4 << 20
 
 
 def unpacked(packs: Iterable[Pack]) -> Tables:
-    unpackers: dict[str, _Unpacker] = {}
-    for pack in packs:
-        if pack.table not in unpackers:
-            unpackers[pack.table] = _Unpacker(pack.table)
-        unpackers[pack.table].add(pack)
-    return Tables.of({table: unpacker.frame() for table, unpacker in unpackers.items()})
+    readers: dict[str, tuple[_Reader, _Reader]] = {}
+    for table, rows, runs in packs:
+        if table not in readers:
+            types = {**SCHEMAS[table], "length": pl.UInt32()}
+            readers[table] = (
+                _Reader(VARYING[table], types),
+                _Reader(("length", "source", "file_id", *STEADY[table]), types),
+            )
+        readers[table][0].add(rows)
+        readers[table][1].add(runs)
+    return Tables.of({table: _joined(table, rows.frame(), runs.frame()) for table, (rows, runs) in readers.items()})
 
 
-class _Unpacker:
-    """One table so far."""
+def _joined(table: str, rows: pl.DataFrame, runs: pl.DataFrame) -> pl.DataFrame:
+    run_of_row = runs.select(pl.row_index().repeat_by("length").explode()).to_series()
+    # A literal column takes no memory for as long as nothing changes it.
+    steady = (
+        pl.lit(column[0], column.dtype).alias(column.name) if column.n_unique() == 1 else column.gather(run_of_row)
+        for column in runs.drop("length")
+    )
+    times = [name for name in rows.columns if SCHEMAS[table][name] == TIME]
+    microseconds = (pl.col(times) * 1e6).round().cast(pl.Int64, strict=False)
+    return rows.with_columns(microseconds.cast(TIME), *steady).select(*SCHEMAS[table])
 
-    def __init__(self, table: str) -> None:
-        self._schema = SCHEMAS[table]
-        self._varying: dict[str, list[pl.Series]] = defaultdict(list)
-        self._steady: dict[str, list[object]] = defaultdict(list)
-        self._runs = count()
-        self._run_of_row: list[pl.Series] = []
 
-    def add(self, pack: Pack) -> None:
-        for name, values in pack.varying.items():
-            self._varying[name].append(self._series(name, values))
-        for name, values in pack.steady.items():
-            self._steady[name] += values
-        runs = (repeat(next(self._runs), length) for length in pack.run_lengths)
-        self._run_of_row.append(pl.Series(list(chain.from_iterable(runs)), dtype=pl.UInt32))
+class _Reader:
+    """Some columns of one table so far."""
+
+    def __init__(self, columns: Sequence[str], types: Mapping[str, pl.DataType]) -> None:
+        self._schema = {name: pl.Float64() if types[name] == TIME else types[name] for name in columns}
+        self._frames: list[pl.DataFrame] = []
+        self._waiting: list[bytes] = []
+        self._waiting_bytes = 0
+
+    def add(self, lines: bytes) -> None:
+        if self._waiting_bytes > _BYTES_AT_ONCE:
+            self._read_waiting()
+        self._waiting.append(lines)
+        self._waiting_bytes += len(lines)
 
     def frame(self) -> pl.DataFrame:
-        varying = pl.DataFrame([pl.concat(self._varying.pop(name), rechunk=True) for name in list(self._varying)])
-        run_of_row = pl.concat(self._run_of_row, rechunk=True)
-        # A literal column takes no memory for as long as nothing changes it.
-        steady = (
-            pl.lit(values[0], self._schema[name]).alias(name)
-            if values.count(values[0]) == len(values)
-            else pl.lit(self._series(name, values)).gather(run_of_row)
-            for name, values in self._steady.items()
-        )
-        times = [name for name in varying.columns if self._schema[name] == TIME]
-        microseconds = (pl.col(times) * 1e6).round().cast(pl.Int64, strict=False)
-        return varying.with_columns(microseconds.cast(TIME), *steady).select(*self._schema)
+        self._read_waiting()
+        frames, self._frames = self._frames, []
+        return pl.concat(frames, rechunk=True)
 
-    def _series(self, name: str, values: list[object]) -> pl.Series:
-        dtype = self._schema[name]
-        return pl.Series(name, values, pl.Float64 if dtype == TIME else dtype)
+    def _read_waiting(self) -> None:
+        lines, self._waiting, self._waiting_bytes = b"".join(self._waiting), [], 0
+        frame = pl.read_csv(lines, has_header=False, schema=self._schema, null_values="null")
+        if lines.find(b"\\") >= 0:
+            frame = frame.with_columns(_unescaped(column) for column in frame if column.dtype == pl.String)
+        self._frames.append(frame)
+
+
+def _unescaped(texts: pl.Series) -> pl.Series:
+    escaped = texts.filter(texts.str.contains("\\", literal=True)).unique()
+    return texts.replace({text: msgspec.json.decode(f'"{text}"') for text in escaped}) if len(escaped) else texts

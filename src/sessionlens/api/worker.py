@@ -1,4 +1,4 @@
-"""Parses files into plain columns. Run as a module, it does so for a parent process, and never imports polars."""
+"""Parses files into packs. Run as a module, it does so for a parent process, and never imports polars."""
 
 import gc
 import pickle
@@ -6,8 +6,6 @@ import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import IO, NamedTuple
-
-import msgspec
 
 from sessionlens.api.finding import unreadable
 from sessionlens.api.packing import Pack, packs
@@ -38,17 +36,16 @@ def read_facts(job: Job, with_items: bool) -> Facts:
 
 
 def parsed(jobs: Sequence[Job], with_items: bool) -> Iterator[Pack]:
-    return packs((job.source, job.file_id, read_facts(job, with_items)) for job in jobs)
+    for job in jobs:
+        yield from packs(read_facts(job, with_items), job.source, job.file_id)
 
 
 def serve(requests: IO[bytes], answers: IO[bytes]) -> None:
-    """Answer each list of jobs with its packs and then None, until the parent ends this process."""
+    """Answer each list of jobs with its packs, until the parent ends this process."""
     gc.disable()  # parsing makes millions of objects and no cycles
     while True:
         jobs, with_items = pickle.load(requests)
-        for pack in parsed([Job(*job) for job in jobs], with_items):
-            pickle.dump(msgspec.msgpack.encode(pack), answers)
-        pickle.dump(None, answers)
+        pickle.dump(list(parsed([Job(*job) for job in jobs], with_items)), answers)
         answers.flush()
 
 
