@@ -7,20 +7,20 @@ from msgspec import Raw
 from msgspec.structs import replace
 
 from sessionlens.model import Request, Role
-from sessionlens.sources.claude_code.records import Message, Usage
+from sessionlens.sources.claude_code.records import Iteration, Message, Usage
 
 _REFUSALS_FREE_FROM = datetime(2026, 6, 2, tzinfo=UTC).timestamp()
 _SOME_REFUSALS_BILLED_FROM = datetime(2026, 9, 24, tzinfo=UTC).timestamp()
 _BILLED_REFUSALS = {"bio", "frontier_llm", "reasoning_extraction"}
 _SIDE_ROLES: dict[str | None, Role] = {"advisor_message": "advisor", "compaction": "compaction"}
 _REPLY_TYPES = {None, "message", "fallback_message"}
-_decode_iteration = msgspec.json.Decoder(Usage, strict=False).decode
+_decode_iteration = msgspec.json.Decoder(Iteration, strict=False).decode
 
 
 def set_usage(request: Request, usage: Usage) -> None:
     """Give a request the counts of one usage object."""
     written = usage.cache_creation_input_tokens or 0
-    if split := usage.cache_creation:
+    if (split := usage.cache_creation) is not None:
         request.cache_write_1h_tokens = for_an_hour = split.ephemeral_1h_input_tokens or 0
         written = written or for_an_hour + (split.ephemeral_5m_input_tokens or 0)
         if for_an_hour > written:
@@ -30,22 +30,22 @@ def set_usage(request: Request, usage: Usage) -> None:
     request.cache_read_tokens = read = usage.cache_read_input_tokens or 0
     request.output_tokens = usage.output_tokens or 0
     request.context_tokens = uncached + read + written
-    if usage.server_tool_use:
-        request.web_searches = usage.server_tool_use.web_search_requests or 0
+    if (tools := usage.server_tool_use) is not None and tools.web_search_requests:
+        request.web_searches = tools.web_search_requests
     if usage.speed == "fast":
         request.tier = "fast"
     if usage.inference_geo == "us":
         request.us_only = True
 
 
-def further_passes(iterations: list[Raw]) -> list[Usage]:
+def further_passes(iterations: list[Raw]) -> list[Iteration]:
     """A reply's iterations, unless they are one plain pass."""
-    if len(iterations) == 1 and b"advisor_message" not in bytes(iterations[0]):
+    if len(iterations) == 1 and bytes(iterations[0]).find(b"advisor_message") < 0:  # `in` is slower
         return []
     return [_decode_iteration(part) for part in iterations]
 
 
-def split_iterations(request: Request, message: Message, iterations: list[Usage]) -> list[Request]:
+def split_iterations(request: Request, message: Message, iterations: list[Iteration]) -> list[Request]:
     """Recount a reply that the server made in several passes, and return the calls that were billed beside it.
 
     The top-level usage sums the passes that answered and leaves out the advisor, compaction and declined attempts.

@@ -40,16 +40,16 @@ _OF_OTHER_TYPES = (
 @cache
 def line_reader(with_items: bool) -> JsonLines[Line]:
     line = Line if with_items else _unmeasured_line()
-    return JsonLines(line, usual=_narrowed(line, *_OF_OTHER_TYPES, type=_UsualType))
+    return JsonLines(line, usual=_narrowed(line, *_OF_OTHER_TYPES, type=_UsualType, user_type=Literal["external"]))
 
 
 def _unmeasured_line() -> type[Line]:
     """A line without the content that only a meter reads."""
-    block = _narrowed(Block, "tool_use_id", "content", "thinking", "signature")
+    block = _narrowed(Block, "text", "tool_use_id", "content", "thinking", "signature")
     message = _narrowed(Message, content=str | GenericAlias(list, block) | None)
     texts = ("content", "snippet", "prompt", "skills", "added_lines", "added_blocks")
     attachment = _narrowed(Attachment, *texts, "filename", "path", "files")
-    return _narrowed(Line, message=message | None, attachment=attachment | None)
+    return _narrowed(Line, "rendered", message=message | None, attachment=attachment | None)
 
 
 def _narrowed(record: type[Record], /, *left_out: str, **retyped: object) -> type[Record]:

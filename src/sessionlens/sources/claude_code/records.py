@@ -25,8 +25,6 @@ class ServerToolUse(Record):
 
 
 class Usage(Record):
-    """A reply's usage, or that of one of its iterations."""
-
     input_tokens: Count | None = 0
     cache_creation_input_tokens: Count | None = 0
     cache_read_input_tokens: Count | None = 0
@@ -37,6 +35,11 @@ class Usage(Record):
     iterations: list[Raw] | None = None
     """Nearly always there is one, which only repeats the counts above."""
     speed: str | None = None
+
+
+class Iteration(Usage):
+    """One of the server's passes in a reply."""
+
     type: str | None = None
     model: str | None = None
 

@@ -17,6 +17,7 @@ from sessionlens.sources.source import Facts
 
 _LINKS_KEPT = 50_000
 _OF_A_THREAD = {"assistant", "user", "attachment", "system"}
+_IN_THE_TREE = {*_OF_A_THREAD, "progress"}
 _NOISE = {"mode", "file-history-snapshot", "queue-operation", "bridge-session"}
 """The most frequent of the state lines that say nothing of cost."""
 
@@ -48,7 +49,9 @@ class Transcript:
         for line in lines:
             kind = line.type
             uuid = line.uuid
-            if uuid is None and kind in _NOISE:
+            if uuid is None and kind not in _IN_THE_TREE:
+                if kind not in _NOISE:
+                    self._state_line(line)
                 continue
             if line.parent_uuid != last_uuid:
                 parent = line.parent_uuid
@@ -125,14 +128,12 @@ class Transcript:
             case _:
                 self._session.add(line)
 
-    @staticmethod
-    def _system_line(line: Line, thread: Thread) -> None:
+    def _system_line(self, line: Line, thread: Thread) -> None:
         thread.signs.extend(signs.in_system_line(line, thread.latest))
         if line.subtype == "api_error" and line.timestamp:
             thread.last_input = line.timestamp
 
-    @staticmethod
-    def _user_line(line: Line, message: Message, thread: Thread) -> None:
+    def _user_line(self, line: Line, message: Message, thread: Thread) -> None:
         thread.has_input = True
         if line.timestamp is not None and line.timestamp > thread.last_input:
             thread.last_input = line.timestamp
@@ -148,7 +149,7 @@ class Transcript:
                 thread.note_summary()
             elif not line.is_meta:
                 thread.has_prompt = True
-        if thread.meter:
+        if thread.meter is not None:
             thread.meter.user_line(line, content)
 
     def _attachment(self, line: Line, attachment: Attachment, thread: Thread) -> None:
