@@ -75,6 +75,21 @@ class TestExpiry:
         log.reply(input=80_000, read=49_920)
         assert miss_of(log)["cause"] == "reasoning_dropped"
 
+    @pytest.mark.parametrize("for_an_hour", [10_000, 70_000])
+    @pytest.mark.parametrize(
+        ("minutes", "reads_it", "is_expiry"),
+        [(2, True, False), (20, True, True), (20, False, False), (70, False, True)],
+    )
+    def test_each_of_two_lifetimes_ends_by_itself(self, miss_of, for_an_hour, minutes, reads_it, is_expiry):
+        log = ClaudeLog(ttl="1h")
+        log.prompt()
+        split = {"ephemeral_1h_input_tokens": for_an_hour, "ephemeral_5m_input_tokens": 80_000 - for_an_hour}
+        log.reply(read=PREFIX, write=80_000, usage={"cache_creation": split})
+        log.idle(minutes=minutes)
+        miss = miss_of(go_on(log, read=PREFIX + for_an_hour * reads_it))
+        assert miss["lost_tokens"] == 80_000 - for_an_hour * reads_it
+        assert (miss["cause"] == "ttl_expired", miss["lifetime_seconds"]) == (is_expiry, 3_600)
+
     def test_the_lifetime_is_that_of_the_latest_write(self, miss_of):
         log = warm(ttl="1h")
         log.prompt()

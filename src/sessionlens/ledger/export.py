@@ -24,7 +24,7 @@ ALLOWED_COLUMNS: Final = {
         # What a row needs of its predecessor, so that a period's first rows can be judged.
         *("turn", "idle_seconds", "follows_other_thread", "opening_tokens", "floor_tokens", "repeats_a_read"),
         *("previous_model", "previous_tier", "previous_effort", "previous_version", "previous_context_tokens"),
-        *("previous_cached_tokens", "previous_lifetime_seconds", "previous_turn_tokens"),
+        *("previous_cached_tokens", "previous_lifetime_seconds", "previous_hour_tokens", "previous_turn_tokens"),
     ),
     "events": ("source", "request_id", "kind", "detail"),
     "items": ("source", "request_id", "kind", "name", "size", "server", "lines", "polls"),

@@ -2,7 +2,7 @@
 
 from sessionlens import units
 from sessionlens.misses.miss import Finding, Miss
-from sessionlens.model import MAIN_AGENT
+from sessionlens.model import FIVE_MINUTES, MAIN_AGENT
 from sessionlens.pricing.models import short_name
 
 _NEARLY_EXPIRED = 0.9
@@ -22,7 +22,7 @@ def nothing_cached(miss: Miss) -> Finding | None:
 
 def expired(miss: Miss) -> Finding | None:
     if miss.unused_seconds <= miss.lifetime_seconds:
-        return None
+        return _tail_expired(miss)
     if miss.detail("compaction") == "auto" and not miss.opens_turn:
         return None  # the summary call fell in the gap, and the prompt after it is new however long that took
     is_long_turn = (miss.previous_turn_tokens or 0) >= _MOST_SHARED_TOKENS
@@ -30,6 +30,15 @@ def expired(miss: Miss) -> Finding | None:
         return None  # the cache still gave all that a new turn leaves of the prompt
     about = "" if miss.traits.caches_on_request else "about "
     return Finding("likely" if miss.traits.maker else "possible", _idle(miss, about))
+
+
+def _tail_expired(miss: Miss) -> Finding | None:
+    """Five-minute writes come after one-hour ones, so their expiry leaves all that is before them to be read."""
+    lasting = miss.previous_hour_tokens
+    if lasting is None or miss.read_tokens < lasting or miss.unused_seconds <= FIVE_MINUTES:
+        return None
+    idle = units.duration(miss.idle_seconds)
+    return Finding("likely", f"idle for {idle}; the cache after the first {units.tokens(lasting)} lasts 5 min")
 
 
 def nearly_expired(miss: Miss) -> Finding | None:

@@ -47,6 +47,7 @@ class Miss(Struct, gc=False):
     previous_version: str | None
     previous_context_tokens: int
     previous_cached_tokens: int
+    previous_hour_tokens: int | None
     previous_turn_tokens: int | None
     opening_tokens: int | None
     floor_tokens: int | None
@@ -73,10 +74,10 @@ class Miss(Struct, gc=False):
 
     @property
     def lifetime_change(self) -> str | None:
-        """How most of this request's writes differ from the entry that it should have read, as a phrase."""
+        """How this request's writes differ from the entry that it should have read, as a phrase."""
         if not (self.traits.caches_on_request and self.cache_write_tokens and self.previous_cached_tokens):
             return None
-        is_hour = 2 * self.cache_write_1h_tokens >= self.cache_write_tokens
+        is_hour = self.cache_write_1h_tokens > 0
         if is_hour == (self.lifetime_seconds == ONE_HOUR):
             return None
         return f"the cache's lifetime went from {'5 min to 1 h' if is_hour else '1 h to 5 min'}"

@@ -11,22 +11,21 @@ LINK_COLUMNS = (
     "previous_context_tokens",
     "previous_cached_tokens",  # its reads and writes
     "previous_lifetime_seconds",  # that of the latest write up to it
+    "previous_hour_tokens",  # where its one-hour writes end, if five-minute ones follow them
     "previous_turn_tokens",  # the context with which its turn began
     "opening_tokens",  # the context of the thread's first request
     "floor_tokens",  # the shortest part of that opening which the thread has read on its own before
     "repeats_a_read",  # the thread has read exactly this much before
 )
 
+_WRITTEN, _FOR_AN_HOUR = pl.col("cache_write_tokens"), pl.col("cache_write_1h_tokens")
 WRITE_LIFETIME = (
-    pl.when(pl.col("cache_write_tokens") > 0)
-    .then(
-        pl.when(2 * pl.col("cache_write_1h_tokens") >= pl.col("cache_write_tokens"))
-        .then(ONE_HOUR)
-        .otherwise(FIVE_MINUTES)
-    )
-    .cast(pl.Int32)
+    pl.when(_WRITTEN > 0).then(pl.when(_FOR_AN_HOUR > 0).then(ONE_HOUR).otherwise(FIVE_MINUTES)).cast(pl.Int32)
 )
-"""The lifetime of most of a request's writes, in seconds; null if it wrote nothing."""
+"""How long a request's writes keep the prompt, in seconds; null if it wrote nothing."""
+_HOUR_END = pl.when((_FOR_AN_HOUR > 0) & (_FOR_AN_HOUR < _WRITTEN)).then(
+    pl.col("cache_read_tokens") - pl.col("reread_tokens") + _FOR_AN_HOUR
+)
 _TURN = (pl.col("opens_turn") & IS_MAIN).cum_sum().clip(1)
 _MAIN_TURN = _TURN.over("session_id")
 
@@ -72,6 +71,7 @@ def linked(requests: pl.DataFrame) -> pl.DataFrame:
         previous_context_tokens=before("context_tokens"),
         previous_cached_tokens=before("cached"),
         previous_lifetime_seconds=before(latest(WRITE_LIFETIME)),
+        previous_hour_tokens=before(_HOUR_END),
         previous_turn_tokens=before(latest(pl.when("opens_turn").then("context_tokens"))),
         opening_tokens=pl.col("context_tokens").gather(thread),
         floor_tokens=pl.col("floor").cum_min().forward_fill().shift().over("thread"),
