@@ -99,7 +99,7 @@ class Request(Struct, gc=False):
     looks_replayed: bool = False
     """By its timing it is part of such a replay. This decides only when that thread's log is missing."""
     time_step_seconds: float | None = None
-    """What its time was rounded to, where that may have changed its id. Its counts then match it to a finer record."""
+    """Set where a finer record may have another id: what a turn's time was rounded to, or how long a span lasted."""
 
 
 EventKind = Literal[

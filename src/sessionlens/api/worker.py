@@ -43,6 +43,7 @@ def parsed(jobs: Sequence[Job], with_items: bool) -> Iterator[Pack]:
 def serve(requests: IO[bytes], answers: IO[bytes]) -> None:
     """Answer each list of jobs with its packs, until the parent ends this process."""
     gc.disable()  # parsing makes millions of objects and no cycles
+    bytes(16 << 20)  # once glibc has freed this much, it no longer returns each block of a file to the system
     while True:
         jobs, with_items = pickle.load(requests)
         pickle.dump(list(parsed([Job(*job) for job in jobs], with_items)), answers)
