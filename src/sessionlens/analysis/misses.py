@@ -8,8 +8,8 @@ from sessionlens.analysis.bill import Bill
 from sessionlens.analysis.usage import known_sum, share
 from sessionlens.misses.causes import CAUSES, remedy
 from sessionlens.model import FIVE_MINUTES, ONE_HOUR
-from sessionlens.reconcile.links import WRITE_LIFETIME
 from sessionlens.reconcile.roles import IS_MAIN
+from sessionlens.reconcile.threads import WRITE_LIFETIME
 from sessionlens.sources import SOURCES
 
 _MISS_COLUMNS = (

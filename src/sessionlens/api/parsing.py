@@ -41,7 +41,8 @@ def parse(jobs: Iterable[Job], expected_bytes: int, with_items: bool, progress: 
                     pool.add(job)
 
         # polars, and the steps that follow, are imported only now, while the workers are busy.
-        import sessionlens.api.billing  # noqa: F401
+        import sessionlens.api.billing
+        import sessionlens.api.logs  # noqa: F401
         from sessionlens.api.unpacking import unpacked
         from sessionlens.ledger.tables import Tables
 

@@ -2,6 +2,7 @@
 
 import io
 import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
 
@@ -86,16 +87,18 @@ def has_manifest(path: Path) -> bool:
         return False
 
 
-def decode(content: bytes, manifest: Manifest) -> Tables:
-    """The tables of a file. Columns that a later release added to `model` take their defaults."""
+def decode(content: bytes, manifest: Manifest, file_ids: Sequence[int] | None = None) -> Tables:
+    """The tables of a file, or their rows from some logs. Columns that `model` has gained since take their defaults."""
     stacked = pl.scan_parquet(io.BytesIO(content))
 
-    def table(at: Extent) -> pl.LazyFrame:
-        # Deferred, or polars would serve queries on two tables from one scan of the whole file.
+    def table(name: str, at: Extent) -> pl.LazyFrame:
         rows = stacked.slice(at.offset, at.length).select(at.columns)
-        return pl.defer(lambda: rows.collect(), schema=rows.collect_schema())
+        if file_ids is not None:
+            rows = rows.filter(pl.col("file_id").is_in(file_ids))
+        # All but one are deferred, or polars would serve queries on two tables from one scan of the whole file.
+        return rows if name == "requests" else pl.defer(lambda: rows.collect(), schema=rows.collect_schema())
 
-    return Tables.of({name: table(at) for name, at in manifest.tables.items() if at.length})
+    return Tables.of({name: table(name, at) for name, at in manifest.tables.items() if at.length})
 
 
 def write_whole(path: Path, content: bytes, mode: int = 0o666) -> None:

@@ -19,6 +19,7 @@ from sessionlens.errors import UnreadableError
 from sessionlens.ledger.entries import Entry
 
 if TYPE_CHECKING:
+    from sessionlens.ledger.parquet import Manifest
     from sessionlens.ledger.tables import Tables
 
 _PART_NAME = re.compile(r"(\d{8})-([0-9a-f]{8})\.parquet")
@@ -28,9 +29,10 @@ _log = logging.getLogger("sessionlens")
 
 class Part(NamedTuple):
     path: Path
-    size: int
+    content: bytes
+    """Kept, so that another run may replace the file meanwhile."""
+    manifest: Manifest
     entries: list[Entry]
-    tables: Tables
 
 
 class Store:
@@ -59,7 +61,7 @@ class Store:
 
     @property
     def size(self) -> int:
-        return sum(part.size for part in self._parts)
+        return sum(len(part.content) for part in self._parts)
 
     @property
     def damaged_parts(self) -> list[Path]:
@@ -72,17 +74,13 @@ class Store:
 
     def tables(self, file_ids: Collection[int]) -> Tables:
         """The rows of some of the files."""
-        import polars as pl
-
+        from sessionlens.ledger.parquet import decode
         from sessionlens.ledger.tables import Tables
 
         parts = []
         for part in self._parts:
-            wanted = [entry.file_id for entry in self._current(part) if entry.file_id in file_ids]
-            if len(wanted) == len(part.entries):
-                parts.append(part.tables)
-            elif wanted:
-                parts.append(part.tables.where(pl.col("file_id").is_in(wanted)))
+            if wanted := [entry.file_id for entry in self._current(part) if entry.file_id in file_ids]:
+                parts.append(decode(part.content, part.manifest, wanted if len(wanted) < len(part.entries) else None))
         return Tables.concat(parts)
 
     def with_history(self, present: Tables, gone: Collection[int]) -> Tables:
@@ -103,7 +101,8 @@ class Store:
             return fresh
         reparsed = [entry.file_id for entry, old in earlier if old.parser_version != entry.parser_version]
         measured = [entry.file_id for entry, _ in earlier if entry.has_items]
-        return merged(self.tables({entry.file_id for entry, _ in earlier}), fresh, reparsed, measured).materialised()
+        stored = self.tables({entry.file_id for entry, _ in earlier}).materialised()
+        return merged(stored, fresh, reparsed, measured).materialised()
 
     def write(self, entries: Sequence[Entry], tables: Tables, replace_all: bool = False) -> None:
         """Store these files' rows in place of their earlier ones, or of everything. Raises `OSError`."""
@@ -140,7 +139,7 @@ class Store:
         absorbed = []
         for part in reversed(self._parts):
             current = sum(1 for _ in self._current(part))
-            if part.size > _SMALL_PART_BYTES and current > 2 * new_files:
+            if len(part.content) > _SMALL_PART_BYTES and current > 2 * new_files:
                 break
             absorbed.append(part)
             new_files += current
@@ -148,7 +147,7 @@ class Store:
 
 
 def _read_part(path: Path, checksum: int) -> Part | None:
-    """A part, or None if it is damaged. Its bytes are kept, so that another run may replace it meanwhile."""
+    """A part, or None if it is damaged."""
     from sessionlens.ledger import parquet
 
     content = path.read_bytes()
@@ -160,8 +159,7 @@ def _read_part(path: Path, checksum: int) -> Part | None:
         return None
     if crc32(content) != checksum:
         return None
-    entries = msgspec.json.decode(manifest.about, type=list[Entry])
-    return Part(path, len(content), entries, parquet.decode(content, manifest))
+    return Part(path, content, manifest, msgspec.json.decode(manifest.about, type=list[Entry]))
 
 
 def _set_aside(path: Path) -> None:

@@ -1,6 +1,6 @@
 """Facts as polars tables, whose schemas come from the structs in `model`."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from types import NoneType
 from typing import Any, Literal, NamedTuple, get_args, get_origin
 
@@ -10,6 +10,7 @@ import polars as pl
 from sessionlens.model import TABLE_TYPES, Instant
 
 TIME = pl.Datetime("us", "UTC")
+_COLUMNS_AT_ONCE = 6
 _DTYPES: dict[object, pl.DataType] = {
     str: pl.String(),
     int: pl.Int64(),
@@ -69,18 +70,30 @@ class Tables(NamedTuple):
         """The same rows, computed once."""
         return Tables(*(frame.lazy() for frame in collected(*self)))
 
+    def handed_over(self) -> "Tables":
+        """The same tables for one reader of the requests, who can then free their memory."""
+        held = [self.requests]
+        return self._replace(requests=pl.defer(lambda: _in_one_piece(held.pop()), schema=held[0].collect_schema()))
+
     def rows_by_file(self) -> dict[int, int]:
         """How many requests and readings each file has, for the files that have any."""
         files = pl.concat([self.requests.select("file_id"), self.readings.select("file_id")])
         return dict(files.group_by("file_id").len().collect().iter_rows())
 
-    def where(self, condition: pl.Expr) -> "Tables":
-        return self.map(lambda table: table.filter(condition))
-
 
 def collected(*tables: pl.LazyFrame) -> list[pl.DataFrame]:
     """The streaming engine would cut the tables into pieces, which every later step must then join again."""
     return pl.collect_all(tables, engine="in-memory")
+
+
+def column_groups(names: Sequence[str]) -> list[Sequence[str]]:
+    """A table is copied a few columns at a time, so that each copy takes the memory that the one before has freed."""
+    return [names[at : at + _COLUMNS_AT_ONCE] for at in range(0, len(names), _COLUMNS_AT_ONCE)]
+
+
+def _in_one_piece(table: pl.LazyFrame) -> pl.DataFrame:
+    groups = column_groups(table.collect_schema().names())
+    return pl.concat((collected(table.select(names))[0].rechunk() for names in groups), how="horizontal")
 
 
 def _stacked(table: str, parts: Iterable[pl.LazyFrame]) -> pl.LazyFrame:

@@ -19,7 +19,8 @@ def judged(requests: pl.DataFrame, events: pl.DataFrame, prices: PriceList) -> p
     requests = with_losses(requests, prices)
     rows = (requests["lost_tokens"] > 0).arg_true()
     # Misses are a few in a hundred requests, so plain functions can judge them one by one.
-    verdicts = [(cause, *finding) for cause, finding in map(cause_of, _misses(requests[rows], events, prices))]
+    misses = _misses(requests.select(_MISS_COLUMNS)[rows], events, prices)
+    verdicts = [(cause, *finding) for cause, finding in map(cause_of, misses)]
     found = pl.DataFrame(verdicts, schema=dict.fromkeys(_VERDICT_COLUMNS, pl.String), orient="row")
     verdict_row = pl.repeat(None, requests.height, dtype=pl.UInt32, eager=True).scatter(rows, rows.arg_sort())
 
@@ -37,14 +38,15 @@ def judged(requests: pl.DataFrame, events: pl.DataFrame, prices: PriceList) -> p
 
 def _misses(rows: pl.DataFrame, events: pl.DataFrame, prices: PriceList) -> list[Miss]:
     traits, spelling = cache(prices.traits), cache(prices.spelling)
-    misses = {row[0]: Miss(*row) for row in rows.select(_MISS_COLUMNS).iter_rows()}
-    for miss in misses.values():
-        miss.traits, miss.previous_traits = traits(miss.model), traits(miss.previous_model)
-        if miss.model and miss.previous_model:
-            miss.changed_model = spelling(miss.model).name != spelling(miss.previous_model).name
+    misses = {row[0]: Miss(*row) for row in rows.rows()}
     theirs = events.filter(pl.col("request_id").is_in(rows["request_id"].implode()))
     for request_id, kind, detail in theirs.select("request_id", "kind", "detail").iter_rows():
         details = misses[request_id].events.setdefault(kind, [])
         if detail:
             details.append(detail)
+    for miss in misses.values():
+        miss.traits, miss.previous_traits = traits(miss.model), traits(miss.previous_model)
+        if miss.model and miss.previous_model:
+            miss.changed_model = spelling(miss.model).name != spelling(miss.previous_model).name
+        miss.proven_layer = miss.layer_in_events()
     return list(misses.values())

@@ -56,6 +56,7 @@ class Miss(Struct, gc=False):
     traits: Traits = Traits()
     previous_traits: Traits = Traits()
     changed_model: bool = False
+    proven_layer: str | None = None
 
     @property
     def read_tokens(self) -> int:
@@ -114,8 +115,7 @@ class Miss(Struct, gc=False):
             return None
         return ", ".join(details[:2]) + (f" and {len(details) - 2} more" if len(details) > 2 else "")
 
-    @property
-    def proven_layer(self) -> str | None:
+    def layer_in_events(self) -> str | None:
         """The first layer that changed, by the logged requests or the API's own diagnosis."""
         if "logged_mcp" in self.events or "logged_tools" in self.events:
             return "tools"

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 import polars as pl
 
-from sessionlens.ledger.tables import Tables, collected
-from sessionlens.reconcile.copies import is_repeated, without_copies
+from sessionlens.ledger.tables import Tables, collected, column_groups
+from sessionlens.reconcile.copies import is_repeated, kept_rows
 from sessionlens.reconcile.dates import dated, is_plausible
 from sessionlens.reconcile.links import linked
 from sessionlens.reconcile.owners import with_projects, with_root_sessions
@@ -24,8 +24,16 @@ def reconcile(candidates: Tables, billing: Mapping[str, str]) -> Tables:
         (pl.col(origin).fill_null(False) if origin in found.columns else pl.lit(False)).alias(origin)
         for origin in ("is_export", "is_history")
     )
-    requests = without_copies(found)
-    requests = with_projects(with_root_sessions(requests, sessions))
+    problems = pl.concat([candidates.problems, undated, replay_notes(found)], how="diagonal").collect()
+    items = _fullest_items(candidates.items, found["request_id"])
+    order = kept_rows(found)
+    if len(order) < found.height or not order.is_sorted():
+        pieces = []
+        for names in column_groups(found.columns):
+            pieces.append(found.select(names)[order])
+            found = found.drop(names)
+        found = pl.concat(pieces, how="horizontal")
+    requests = with_projects(with_root_sessions(found, sessions))
     requests = _with_subscriptions(requests, candidates.readings)
     if billing:
         assumed = pl.col("source").replace_strict(dict(billing), default="unknown")
@@ -37,10 +45,10 @@ def reconcile(candidates: Tables, billing: Mapping[str, str]) -> Tables:
     return Tables(
         requests=requests.lazy(),
         events=events.lazy().join(kept, on=["request_id", "file_id"], how="semi", maintain_order="left"),
-        items=_fullest_items(candidates.items, found["request_id"]),
+        items=items,
         sessions=_one_per_session(sessions).lazy(),
         readings=candidates.readings.filter(is_plausible("time")).drop("file_id").unique().sort(pl.all()),
-        problems=pl.concat([candidates.problems, undated, replay_notes(found)], how="diagonal").sort("path", "line"),
+        problems=problems.lazy().sort("path", "line"),
     )
 
 

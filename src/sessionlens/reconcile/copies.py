@@ -7,8 +7,8 @@ from sessionlens.reconcile.roles import IS_CONVERSATION, IS_MAIN, IS_TURN
 from sessionlens.reconcile.rounding import rounded_off
 
 
-def without_copies(candidates: pl.DataFrame) -> pl.DataFrame:
-    """One row for each call, in order of time. Calls at the same moment keep their order in their thread."""
+def kept_rows(candidates: pl.DataFrame) -> pl.Series:
+    """The number of one row for each call, in order of time. Calls at one moment keep their order in their thread."""
     rows = candidates.with_row_index("row")
     is_kept = pl.repeat(True, rows.height, eager=True)
     if rows["may_replay"].count():
@@ -19,9 +19,8 @@ def without_copies(candidates: pl.DataFrame) -> pl.DataFrame:
         is_kept.scatter(rounded_off(rows), False)
     is_kept.scatter(_outranked(rows, is_kept & is_repeated(rows["request_id"])), False)
     if is_kept.all() and (rows["time"] > rows["time"].shift()).all():
-        return candidates
-    order = rows.select("row", "time", "thread_id").filter(is_kept).sort("time", "thread_id", "row")["row"]
-    return candidates.rechunk()[order]
+        return rows["row"]
+    return rows.select("row", "time", "thread_id").filter(is_kept).sort("time", "thread_id", "row")["row"]
 
 
 def is_repeated(ids: pl.Series) -> pl.Series:
@@ -42,6 +41,7 @@ def _outranked(rows: pl.DataFrame, is_contested: pl.Series) -> pl.Series:
     preferences = {
         "output": -pl.col("output_tokens"),
         "export": pl.col("is_export"),
+        "uncharged": pl.col("charged_usd").is_null(),
         "copy": pl.col("is_copy"),
         "placeless": pl.col("folder").is_null(),
         "subagent": ~IS_MAIN,

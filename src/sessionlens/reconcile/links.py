@@ -2,8 +2,8 @@
 
 import polars as pl
 
-from sessionlens.model import FIVE_MINUTES, ONE_HOUR
 from sessionlens.reconcile.roles import IS_CONVERSATION, IS_MAIN
+from sessionlens.reconcile.threads import so_far
 
 LINK_COLUMNS = (
     *("turn", "idle_seconds", "follows_other_thread"),
@@ -19,10 +19,6 @@ LINK_COLUMNS = (
 )
 
 _WRITTEN, _FOR_AN_HOUR = pl.col("cache_write_tokens"), pl.col("cache_write_1h_tokens")
-WRITE_LIFETIME = (
-    pl.when(_WRITTEN > 0).then(pl.when(_FOR_AN_HOUR > 0).then(ONE_HOUR).otherwise(FIVE_MINUTES)).cast(pl.Int32)
-)
-"""How long a request's writes keep the prompt, in seconds; null if it wrote nothing."""
 _HOUR_END = pl.when((_FOR_AN_HOUR > 0) & (_FOR_AN_HOUR < _WRITTEN)).then(
     pl.col("cache_read_tokens") - pl.col("reread_tokens") + _FOR_AN_HOUR
 )
@@ -43,22 +39,19 @@ def linked(requests: pl.DataFrame) -> pl.DataFrame:
         thread=pl.col("row").first().over("thread_id"),
         cached=pl.min_horizontal(pl.when(~pl.col("writes_are_unlogged")).then(cached), "context_tokens"),
     )
-    last_in_thread = rows.select(pl.col("row").shift().over("thread")).to_series()
+    history = so_far(rows)
+    last_in_thread = history["last_in_thread"]
     previous = _previous_rows(rows, last_in_thread)
-    read, thread = pl.col("cache_read_tokens"), pl.col("thread")
-    is_floor = (read > 0) & (read < pl.col("cached").gather(thread))
+    thread = pl.col("thread")
 
     def before(value: pl.Expr | str) -> pl.Expr:
         return (pl.col(value) if isinstance(value, str) else value).gather(previous)
-
-    def latest(value: pl.Expr) -> pl.Expr:
-        return value.forward_fill().over("thread")
 
     # The requests that a rewind cuts off read the same prefix, and so renewed it.
     renewed = pl.col("start").gather(
         pl.max_horizontal(pl.when(before("thread") == thread).then(last_in_thread), previous)
     )
-    links = rows.with_columns(main_turn=_MAIN_TURN, floor=pl.when(is_floor).then(read)).select(
+    links = rows.with_columns(main_turn=_MAIN_TURN).select(
         previous_id=pl.coalesce(before("request_id"), "previous_id"),
         # A subagent belongs to the turn that started it, however long it runs.
         turn=pl.when(IS_MAIN).then("main_turn").otherwise(pl.col("main_turn").gather(thread)).cast(pl.Int64),
@@ -70,12 +63,12 @@ def linked(requests: pl.DataFrame) -> pl.DataFrame:
         previous_version=before("version"),
         previous_context_tokens=before("context_tokens"),
         previous_cached_tokens=before("cached"),
-        previous_lifetime_seconds=before(latest(WRITE_LIFETIME)),
+        previous_lifetime_seconds=history["lifetime"].gather(previous),
         previous_hour_tokens=before(_HOUR_END),
-        previous_turn_tokens=before(latest(pl.when("opens_turn").then("context_tokens"))),
+        previous_turn_tokens=history["turn_tokens"].gather(previous),
         opening_tokens=pl.col("context_tokens").gather(thread),
-        floor_tokens=pl.col("floor").cum_min().forward_fill().shift().over("thread"),
-        repeats_a_read=~pl.struct("thread", "cache_read_tokens").is_first_distinct(),
+        floor_tokens=history["floor_tokens"],
+        repeats_a_read=history["repeats_a_read"],
     )
     return requests.with_columns(
         pl.when("is_export").then(column.name).otherwise(column) if column.name in requests.columns else column

@@ -9,8 +9,8 @@ from sessionlens.analysis.bill import Bill
 from sessionlens.analysis.rows import once
 from sessionlens.model import ONE_HOUR, TOKEN_COLUMNS
 from sessionlens.pricing.columns import LISTED_USD, RATE_COLUMNS
-from sessionlens.reconcile.links import WRITE_LIFETIME
 from sessionlens.reconcile.roles import IS_CONVERSATION
+from sessionlens.reconcile.threads import WRITE_LIFETIME
 
 _KEPT = (
     *("place", "selected", "request_id", "source", "session_id", "thread_id"),
