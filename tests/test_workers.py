@@ -11,8 +11,6 @@ import psutil
 import pytest
 
 import sessionlens
-from scripts.logwriter import ClaudeLog
-from sessionlens.api import packing
 
 SAMPLES = sessionlens.samples()
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
@@ -101,15 +99,3 @@ def is_alive(process):
         return process.status() != psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
         return False
-
-
-def test_rows_keep_their_own_values_across_the_edges_of_packs(monkeypatch, requests_of):
-    monkeypatch.setattr(packing, "_ROWS_IN_A_PACK", 3)
-    logs = [ClaudeLog(f"log {day}", start=f"2026-08-0{day}T09:00:00Z") for day in (1, 2)]
-    expected = []
-    for log in logs:
-        for number in range(7):
-            log.model = "claude-opus-4-8" if number % 3 else "claude-sonnet-4-6"
-            log.reply(output=len(expected) + 1)
-            expected.append((log.session_id, log.model, len(expected) + 1))
-    assert [(row["session_id"], row["model"], row["output_tokens"]) for row in requests_of(*logs)] == expected

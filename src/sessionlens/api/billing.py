@@ -1,7 +1,5 @@
 """From candidate rows to a bill: reconcile, price, judge."""
 
-from functools import cache
-
 import polars as pl
 
 from sessionlens.analysis.bill import Bill
@@ -38,8 +36,15 @@ def bill_of(candidates: Tables, settings: Settings, timezone: str | None = None,
 
 
 def _once(table: pl.LazyFrame) -> pl.LazyFrame:
-    """A table that is computed when it is first needed, and then kept."""
-    return pl.defer(cache(lambda: table.collect()), schema=table.collect_schema())
+    """A table that is computed when it is first needed, and then kept in place of what it was computed from."""
+
+    def computed() -> pl.DataFrame:
+        nonlocal table
+        frame = table.collect()
+        table = frame.lazy()
+        return frame
+
+    return pl.defer(computed, schema=table.collect_schema())
 
 
 def _redacted(facts: Tables) -> Tables:

@@ -29,6 +29,11 @@ def usage_report(bill: Bill, by: Sequence[str]) -> Document:
     title = f"Usage by {listed(list(dict.fromkeys(by)), most=None)}"
     if rows.is_empty():
         return Document(title, [common.no_data(bill)], rows)
+    subtitle = f"{common.span(bill)} · dollars {common.price_basis(bill)}"
+    return Document(title, [lambda: _blocks(bill, by, rows)], rows, subtitle)
+
+
+def _blocks(bill: Bill, by: Sequence[str], rows: pl.DataFrame) -> list[Block]:
     keys = [name for name in key_columns(by) if name != "block_is_estimated"]
     columns = [
         *(Column(name, _KEY_LABELS.get(name, name.title()), "time" if name in _DATES else "name") for name in keys),
@@ -43,7 +48,7 @@ def usage_report(bill: Bill, by: Sequence[str]) -> Document:
     blocks: list[Block] = [table, common.notes(bill, *_remarks(bill, by, rows))]
     if by[0] in ("day", "week"):
         blocks.insert(0, Chart("trends.cost_over_time", {"bill": bill, "period": by[0]}))
-    return Document(title, blocks, rows, f"{common.span(bill)} · dollars {common.price_basis(bill)}")
+    return blocks
 
 
 def _labelled(bill: Bill, rows: pl.DataFrame, keys: Sequence[str]) -> pl.DataFrame:
