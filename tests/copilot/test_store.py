@@ -143,3 +143,12 @@ def test_an_older_forks_copy_of_its_parents_totals_is_not_added_to_the_calls_in_
     call(client, session_id=parent.session_id, total_nano_aiu=10**10, created_at="2026-08-03 09:00:30")
     # One call of 10 credits, at a cent each.
     assert column(cli("requests", "--json").json, "cost_usd") == [usd(0.10)]
+
+
+def test_of_two_records_of_a_call_the_one_with_its_credits_is_kept(cli, client, home):
+    log = CopilotLog()
+    log.call(read=0, written=10_000, output=50, duration=1400)
+    log.write(home / ".copilot" / "session-state" / log.session_id / "events.jsonl")
+    call(client, session_id=log.session_id, cache_read_tokens=0, duration_ms=1400, total_nano_aiu=10**10)
+    # 10 credits, at a cent each.
+    assert column(cli("requests", "--json").json, "cost_usd") == [usd(0.10)]

@@ -116,7 +116,7 @@ class Gatherer(ExitStack):
         from sessionlens.ledger.export import ExportFile
         from sessionlens.ledger.tables import Tables
 
-        parts, problems = [parsed], self._finder.problems
+        parts, problems = [], self._finder.problems
         for path in sorted(self._export_paths):
             try:
                 export = ExportFile.open(Path(path))
@@ -124,7 +124,11 @@ class Gatherer(ExitStack):
                 self.exports.append(export.about)
             except (OSError, UnreadableError) as error:
                 problems.append(unreadable(path, error))
-        return Tables.concat([*parts, unpacked(packs(Facts(problems=problems), "", 0))])
+        exported = Tables.concat(parts)
+        if parts:
+            # Now, or each of what may be thousands of small files would be opened for each group of columns.
+            exported = exported._replace(requests=exported.requests.collect().lazy())
+        return Tables.concat([parsed, exported, unpacked(packs(Facts(problems=problems), "", 0))])
 
 
 def _write(store: Store, entries: list[Entry], fresh: Tables, obstacle: str | None) -> None:

@@ -28,6 +28,11 @@ STEADY = {
 }
 """The others, which are sent once for each run of rows that agree in all of them."""
 
+_PICKERS = {
+    table: [itemgetter(*map(row.__struct_fields__.index, names[table])) for names in (VARYING, STEADY)]
+    for table, row in TABLE_TYPES.items()
+    if STEADY[table]
+}
 _json_lines = msgspec.json.Encoder().encode_lines
 
 
@@ -63,11 +68,5 @@ def _csv(rows: Iterable[Sequence[object]]) -> bytes:
     if lines.find(b"\\") >= 0:
         # To a CSV reader, an escaped quote would end the text.
         lines = lines.replace(b"\\\\", b"\\u005c").replace(b'\\"', b"\\u0022")
+    # A text that reads `null` is not a missing value.
     return lines.replace(b'"null"', b'"\\u006eull"').replace(b"]\n[", b"\n")[1:-2] + b"\n"
-
-
-_PICKERS = {
-    table: [itemgetter(*map(row.__struct_fields__.index, names[table])) for names in (VARYING, STEADY)]
-    for table, row in TABLE_TYPES.items()
-    if STEADY[table]
-}

@@ -30,7 +30,7 @@ def reconcile(candidates: Tables, billing: Mapping[str, str]) -> Tables:
     if len(order) < found.height or not order.is_sorted():
         pieces = []
         for names in column_groups(found.columns):
-            pieces.append(found.select(names)[order])
+            pieces.append(found.select(names).rechunk()[order])
             found = found.drop(names)
         found = pl.concat(pieces, how="horizontal")
     requests = with_projects(with_root_sessions(found, sessions))

@@ -26,7 +26,7 @@ REJECTED = (msgspec.MsgspecError, UnicodeDecodeError, RecursionError)
 
 MAX_LINE_BYTES = 256 << 20
 HEAD_BYTES = 16 << 10
-_BLOCK_BYTES = 1 << 20
+_BLOCK_BYTES = 1 << 20  # smaller blocks cost more in calls than they gain from the processor's cache
 _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 _MAX_NAMED_LINES = 1000
 _MAX_FALSE_STARTS = 200

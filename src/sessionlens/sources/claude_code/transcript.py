@@ -149,7 +149,7 @@ class Transcript:
                 thread.note_summary()
             elif not line.is_meta:
                 thread.has_prompt = True
-        if thread.meter is not None:
+        if thread.meter:
             thread.meter.user_line(line, content)
 
     def _attachment(self, line: Line, attachment: Attachment, thread: Thread) -> None:
