@@ -21,6 +21,8 @@ KEYS: Final = (
 REPLAY_KEY: Final = ("running_tokens", "context_tokens", "cache_read_tokens", "output_tokens")
 """The columns in which a replayed request equals its original."""
 MAIN_AGENT: Final = "main"
+UNKNOWN_AGENT: Final = "subagent"
+"""A subagent whose type the log does not show."""
 FIVE_MINUTES: Final = 300
 ONE_HOUR: Final = 3600
 

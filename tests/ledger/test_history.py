@@ -225,3 +225,32 @@ def test_a_ledger_of_format_1_opens_whole(ledger):
     assert logs.bill.items.collect()["file"].drop_nulls().unique().to_list() == ["/home/dev/shop/cart.py"]
     assert logs.bill.sessions.collect()["title"].drop_nulls().to_list() == ["Fix the cart"]
     assert logs.bill.readings.collect()["used_percent"].to_list() == [12.0]
+
+
+@pytest.mark.parametrize("cut", [slice(0, 1), slice(0, 4), slice(0, 6), slice(3, 6)], ids=str)
+def test_lines_cut_before_a_request_take_nothing_from_it(cli, new_session, projects, cut):
+    log = new_session("one")
+    whole = list(log.lines)
+    log.save(projects)
+    before = [cli(command, "--json").json for command in ("context", "requests")]
+    assert [(row["turn"], row["cause"]) for row in before[1]] == [(1, None), (1, None), (2, "ttl_expired")]
+    del log.lines[cut]
+    for lines in (list(log.lines), whole):
+        log.lines[:] = lines
+        log.save(projects)
+        assert [cli(command, "--json").json for command in ("context", "requests")] == before
+
+
+@pytest.mark.parametrize("name", [None, "renamed"], ids=["under the client's name", "renamed"])
+def test_a_rollout_that_loses_its_first_line_counts_once(cli, home, name):
+    log = CodexLog()
+    log.prompt()
+    log.reply(input=10_000)
+    log.reply(input=11_000)
+    path = log.save(home / ".codex" / "sessions", name)
+    whole = path.read_bytes()
+    for content in (whole, whole.partition(b"\n")[2], whole):
+        path.write_bytes(content)
+        rows = cli("requests", "--json").json
+        assert [row["context_tokens"] for row in rows] == [10_000, 11_000]
+        assert name or {(row["session_id"], row["project"]) for row in rows} == {(log.thread_id, "shop")}

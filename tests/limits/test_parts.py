@@ -117,11 +117,10 @@ def test_too_few_readings_give_shares_of_the_logged_usage(cli, tmp_path):
 def test_a_small_window_borrows_a_recent_calibration_but_not_an_old_one(tmp_path):
     measured = climb(codex(day=1), range(1, 11), resets_at=at("14:00", 1))
     soon, late = climb(codex(), [1, 2]), climb(codex(day=31), [1, 2], resets_at=at("14:00", 31))
-    assert load(tmp_path, measured, soon, late).limits()["usd_per_percent"].to_list() == [
-        approx(0.5),
-        approx(0.5),
-        None,
-    ]
+    logs = load(tmp_path, measured, soon, late)
+    rates = logs.limits().select("usd_per_percent", "rate_is_borrowed").rows()
+    assert rates == [(approx(0.5), False), (approx(0.5), True), (None, False)]
+    assert "The window above has too few" in " ".join(repr(logs.limit_report(2)).split())
 
 
 def test_an_unpriced_request_stays_out_of_the_calibration_and_keeps_a_part(tmp_path):

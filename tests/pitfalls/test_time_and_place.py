@@ -145,6 +145,26 @@ def test_a_project_is_named_by_the_records_and_not_by_the_logs_folder(inputs_by,
     assert inputs_by("project") == dict.fromkeys(projects, 10)
 
 
+def test_a_repository_inside_another_is_a_project_and_a_subfolder_is_not(inputs_by, tmp_path):
+    outer = tmp_path / "work"
+    for checkout in (outer, outer / "shop"):
+        (checkout / ".git").mkdir(parents=True)
+    for size, folder in ((1, outer), (20, outer / "shop"), (300, outer / "deleted-subfolder")):
+        one_request(size, cwd=str(folder)).save(tmp_path)
+    assert inputs_by("project") == {"work": 301, "shop": 20}
+
+
+def test_a_time_has_its_date_when_the_report_spans_days(cli, tmp_path):
+    log = ClaudeLog(start="2026-08-03T23:00Z")
+    for _ in range(2):
+        log.prompt()
+        log.reply(read=0, write=50_000)
+        log.idle(minutes=90)
+    path = log.save(tmp_path)
+    assert "04 Aug 00:30  TTL expiry" in cli("misses", path, "--timezone", "UTC").out
+    assert "\n00:30  TTL expiry" in cli("misses", path, "--timezone", "UTC", "--since", "2026-08-04").out
+
+
 def test_named_folders_replace_the_usual_ones(cli, home, tmp_path):
     one_request(1).save(home / ".claude" / "projects" / "shop")
     one_request(20).save(tmp_path / "a")

@@ -34,7 +34,7 @@ MISSES = Table(
         }
     ),
     [
-        Column("time", "Time", "time"),
+        Column("time", "Time", "clock"),
         Column("cause", "Cause"),
         Column("lost", "Lost", "tokens", optional=True),
         Column("usd", "Extra", "dollars"),

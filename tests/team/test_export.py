@@ -129,6 +129,15 @@ def test_the_settings_keep_projects_out(lists, cli, settings, logs, tmp_path):
     assert ExportFile.open(path).about.is_filtered
 
 
+@pytest.mark.parametrize("redact", [False, True])
+def test_an_excluded_project_stays_out_when_a_session_ran_in_the_folder_above_it(settings, tmp_path, redact):
+    settings('[export]\nexclude_projects = ["secret"]')
+    folders = ("/home/dev/code", "/home/dev/code/Secret", "/home/dev/code/Secret/api", "/home/dev/code/secrets")
+    logs = [session(DURING, cwd=folder) for folder in folders]
+    export = sessionlens.load(saved(tmp_path / "logs", *logs), redact=redact).export(tmp_path, person="ana")
+    assert set(sessionlens.load(export.path).requests["session_id"]) == {logs[0].session_id, logs[3].session_id}
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [

@@ -48,10 +48,13 @@ def _once(table: pl.LazyFrame) -> pl.LazyFrame:
 
 
 def _redacted(facts: Tables) -> Tables:
-    """Without titles, paths and branches. Files get numbers, so that two reads of one file still show as such."""
+    """Without titles, paths and branches. Files get numbers, so that two reads of one file still show as such.
+
+    A request's folder stays: no output shows it, and an export needs it to know what to withhold.
+    """
     nothing = pl.lit(None, pl.String)
     return facts._replace(
-        requests=facts.requests.with_columns(folder=nothing, branch=nothing),
+        requests=facts.requests.with_columns(branch=nothing),
         sessions=facts.sessions.with_columns(title=nothing),
         items=facts.items.with_columns(file=pl.format("file {}", pl.col("file").rank("dense"))),
         problems=facts.problems.with_columns(path=pl.format("log {}", pl.col("path").rank("dense"))),

@@ -5,9 +5,17 @@ from collections.abc import Collection, Sequence
 import polars as pl
 
 from sessionlens.ledger.tables import Tables
-from sessionlens.model import REPLAY_KEY, TOKEN_COLUMNS
+from sessionlens.model import REPLAY_KEY, TOKEN_COLUMNS, UNKNOWN_AGENT
 
 _BY_REQUEST = ("file_id", "request_id")
+_BY_TIME_AND_COUNTS = ("file_id", "time", *TOKEN_COLUMNS)
+_DETAILS = pl.sum_horizontal(
+    pl.col("model", "previous_id", "folder", "version").is_not_null(),
+    pl.col("opens_turn"),
+    pl.col("start") < pl.col("time"),
+    pl.col("agent") != UNKNOWN_AGENT,
+)
+"""How much a row knows that only the lines before it can tell."""
 
 
 def merged(earlier: Tables, fresh: Tables, reparsed: Collection[int], measured: Collection[int]) -> Tables:
@@ -16,29 +24,26 @@ def merged(earlier: Tables, fresh: Tables, reparsed: Collection[int], measured: 
     `reparsed` are the files that an older parser read before, and `measured` those that now come with their items.
     """
     is_reparsed = pl.col("file_id").is_in(list(reparsed))
-    outputs = fresh.requests.select(*_BY_REQUEST, output_now="output_tokens")
-    fuller = (
-        earlier.requests.filter(~is_reparsed)
-        .join(outputs, on=_BY_REQUEST, maintain_order="left")
-        .filter(pl.col("output_tokens") > pl.col("output_now"))
-        .drop("output_now")
-    )
+    comparable = earlier.requests.filter(~is_reparsed)
     vanished = _not_in(earlier.requests, fresh.requests, _BY_REQUEST)
-    # The older parser may have given a call another id, or counted it twice. Its time or its counts then show it.
+    # A log that has lost its first line may give a call another id.
+    vanished = _not_in(vanished, _not_in(fresh.requests, earlier.requests, _BY_REQUEST), _BY_TIME_AND_COUNTS)
+    # The older parser may have done so too, or counted a call twice. Its time or its counts then show it.
     for same_call in (("file_id", "time"), ("file_id", *TOKEN_COLUMNS)):
         vanished = _not_in(vanished, fresh.requests.filter(is_reparsed), same_call)
-    current = _filled(_not_in(fresh.requests, fuller, _BY_REQUEST), earlier.requests.filter(~is_reparsed))
+    fuller = _fuller(comparable, fresh.requests, vanished)
+    kept = _all_of(vanished, fuller)
+    current = _filled(_not_in(fresh.requests, fuller, _BY_REQUEST), comparable)
     # Items outlive a pass that did not ask for them.
-    keeps_items = pl.concat([vanished, fresh.requests.filter(~pl.col("file_id").is_in(list(measured)))], how="diagonal")
-    sessions = pl.concat([fresh.sessions, earlier.sessions], how="diagonal")
+    unmeasured = fresh.requests.filter(~pl.col("file_id").is_in(list(measured)))
+    kept_items = _in(earlier.items, _all_of(kept, unmeasured), _BY_REQUEST)
+    sessions = _all_of(fresh.sessions, earlier.sessions)
     return Tables(
-        requests=pl.concat([vanished, current, fuller], how="diagonal"),
-        events=pl.concat([_in(earlier.events, vanished, _BY_REQUEST), fresh.events], how="diagonal"),
-        items=pl.concat([_in(earlier.items, keeps_items, _BY_REQUEST), fresh.items], how="diagonal"),
+        requests=_all_of(vanished, _filled(fuller, fresh.requests), current),
+        events=_all_of(_in(earlier.events, kept, _BY_REQUEST), _not_in(fresh.events, fuller, _BY_REQUEST)),
+        items=_all_of(kept_items, _not_in(fresh.items, kept_items, _BY_REQUEST)),
         sessions=sessions.group_by("file_id", "session_id", maintain_order=True).agg(pl.all().drop_nulls().first()),
-        readings=pl.concat(
-            [_not_in(earlier.readings, fresh.readings, ("file_id", "time")), fresh.readings], how="diagonal"
-        ),
+        readings=_all_of(_not_in(earlier.readings, fresh.readings, ("file_id", "time")), fresh.readings),
         problems=fresh.problems,
     )
 
@@ -57,15 +62,33 @@ def as_history(gone: Tables, outdated: Collection[int], present: Tables) -> Tabl
     return gone._replace(requests=requests, items=items, problems=gone.problems.clear())
 
 
-def _filled(fresh: pl.LazyFrame, earlier: pl.LazyFrame) -> pl.LazyFrame:
+def _fuller(earlier: pl.LazyFrame, fresh: pl.LazyFrame, vanished: pl.LazyFrame) -> pl.LazyFrame:
+    """The earlier rows that say more than the fresh ones, because lines after or before them have been cut out."""
+    now = fresh.select(*_BY_REQUEST, output_now="output_tokens", details_now=_DETAILS)
+    cut_out = vanished.select("file_id", previous_id="request_id", follows_a_cut=True).unique()
+    output, output_now = pl.col("output_tokens"), pl.col("output_now")
+    lost_details = pl.col("follows_a_cut").fill_null(False) | (pl.col("details_now") < _DETAILS)
+    return (
+        earlier.join(now, on=_BY_REQUEST, maintain_order="left")
+        .join(cut_out, on=["file_id", "previous_id"], how="left", maintain_order="left")
+        .filter((output > output_now) | (output.eq_missing(output_now) & lost_details))
+        .drop("output_now", "details_now", "follows_a_cut")
+    )
+
+
+def _filled(rows: pl.LazyFrame, others: pl.LazyFrame) -> pl.LazyFrame:
     """A line late in a log can tell the pull request or the billing of all that came before it."""
-    known = earlier.select(*_BY_REQUEST, known_pr="pr", known_billing="billing").unique(_BY_REQUEST)
+    known = others.select(*_BY_REQUEST, known_pr="pr", known_billing="billing").unique(_BY_REQUEST)
     billing = pl.when(pl.col("billing") == "unknown").then("known_billing")
     return (
-        fresh.join(known, on=_BY_REQUEST, how="left", maintain_order="left")
+        rows.join(known, on=_BY_REQUEST, how="left", maintain_order="left")
         .with_columns(pr=pl.coalesce("pr", "known_pr"), billing=pl.coalesce(billing, "billing"))
         .drop("known_pr", "known_billing")
     )
+
+
+def _all_of(*tables: pl.LazyFrame) -> pl.LazyFrame:
+    return pl.concat(tables, how="diagonal")
 
 
 def _in(rows: pl.LazyFrame, others: pl.LazyFrame, key: Sequence[str]) -> pl.LazyFrame:

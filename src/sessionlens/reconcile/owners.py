@@ -4,6 +4,8 @@ from pathlib import PurePosixPath
 
 import polars as pl
 
+from sessionlens.sources.repository import checkout_on_disk
+
 
 def with_root_sessions(requests: pl.DataFrame, sessions: pl.DataFrame) -> pl.DataFrame:
     """Move the subagents of subagents into the session at the top of their tree."""
@@ -19,7 +21,10 @@ def with_root_sessions(requests: pl.DataFrame, sessions: pl.DataFrame) -> pl.Dat
 
 
 def with_projects(requests: pl.DataFrame) -> pl.DataFrame:
-    """Name each request's repository: the outermost logged folder that holds its own and was on a branch."""
+    """Name each request's repository.
+
+    Unless the disk shows its folder to be one, that is the outermost logged folder above it that was on a branch.
+    """
     if not requests["folder"].count():
         return requests
     # Outside a repository, clients log no branch or `HEAD`.
@@ -34,6 +39,8 @@ def with_projects(requests: pl.DataFrame) -> pl.DataFrame:
     for folder, _, _ in folders:
         outer = (folder[:at] for at, char in enumerate(folder) if char == "/")
         root = next((path for path in outer if path in checkouts and not _is_home(PurePosixPath(path))), folder)
+        if root != folder and checkout_on_disk(folder) == folder:
+            root = folder
         names[folder] = checkouts.get(root) or root.rpartition("/")[2] or folder
     named = pl.col("folder").replace_strict(names, default=None, return_dtype=pl.String)
     return requests.with_columns(project=pl.coalesce("project", named))

@@ -35,7 +35,7 @@ def cells(table: Table, column: Column) -> list[str]:
     """One string for each row."""
     values = table.rows[column.name]
     if values.dtype == pl.Datetime:
-        values = values.dt.to_string(_time_format(values))
+        values = values.dt.to_string("%H:%M" if column.unit == "clock" else _dated_format(values))
     elif values.dtype == pl.List:
         values = values.cast(pl.List(pl.String)).list.join(", ")
     elif values.dtype.is_float():
@@ -60,8 +60,5 @@ def cell(value: Any, column: Column) -> str:
     return plain(str(value))
 
 
-def _time_format(times: pl.Series) -> str:
-    known = times.drop_nulls()
-    if known.dt.date().n_unique() <= 1:
-        return "%H:%M"
-    return "%d %b %H:%M" if known.dt.year().n_unique() == 1 else "%Y-%m-%d %H:%M"
+def _dated_format(times: pl.Series) -> str:
+    return "%d %b %H:%M" if times.drop_nulls().dt.year().n_unique() <= 1 else "%Y-%m-%d %H:%M"

@@ -95,6 +95,12 @@ def day(time: Any) -> str:
     return f"{time.day} {time:%b %Y}"
 
 
+def time_column(bill: Bill, name: str = "time", label: str = "Time", optional: bool = False) -> Column:
+    """The date is left out only where the whole selection falls on one day, which the report's heading names."""
+    is_one_day = bill.local["time"].dt.date().n_unique() <= 1
+    return Column(name, label, "clock" if is_one_day else "time", optional)
+
+
 def span(bill: Bill) -> str:
     """From when to when the selection runs, with its zone, and what it was narrowed to."""
     return " · ".join(filter(None, (_dates(bill), *(f"only {narrowing}" for narrowing in bill.filters))))

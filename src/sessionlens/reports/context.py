@@ -146,7 +146,7 @@ def _items(bill: Bill, top: int) -> list[Block]:
     columns = [Column("item", "Item"), _TOKENS, Column("requests_carried", "Carried", "count"), COST]
     if bill.requests["session_id"].n_unique() > 1:
         columns.append(Column("short_id", "Session", optional=True))
-    return [Table("Costliest single items", rows, [*columns, Column("time", "Added", "time", optional=True)])]
+    return [Table("Costliest single items", rows, [*columns, common.time_column(bill, label="Added", optional=True)])]
 
 
 def _rankings(rows: pl.DataFrame, top: int) -> list[Block]:

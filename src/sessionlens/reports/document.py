@@ -21,7 +21,8 @@ Unit = Literal[
     "share",  # the same, with a bar
     "ratio",
     "duration",  # seconds
-    "time",  # shown in the column's own zone, with the date unless all rows fall on one day
+    "time",  # shown in the column's own zone, with its date
+    "clock",  # the same without the date
 ]
 
 

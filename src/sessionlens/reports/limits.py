@@ -71,11 +71,12 @@ def _headline(spent: Breakdown) -> Headline:
     if window is None:
         return Headline([_NO_READINGS, *_culprits(spent)])
     locked_out_at, peak = window["locked_out_at"], window["peak_used_percent"]
+    basis = "by a nearby window's readings" if window["rate_is_borrowed"] else "by your own readings"
     metrics = [
         Metric("Peak", units.UNKNOWN if peak is None else points(peak), "of the limit"),
         Metric("Locked out", _clock(locked_out_at, window["opens_at"]) if locked_out_at else "no"),
         Metric("Logged usage", units.dollars(window["cost_usd"]), common.price_basis(spent.selection)),
-        Metric("1% of this window", units.dollars(window["usd_per_percent"]), "by your own readings"),
+        Metric("1% of this window", units.dollars(window["usd_per_percent"]), basis),
     ]
     sentences = [_outcome(window), *_culprits(spent)]
     return Headline(sentences, metrics, captions=sentences)
@@ -226,8 +227,10 @@ def _calibration(bill: Bill, window: Window | None) -> list[Block]:
         Column("measured_percent", "Points measured", "count"),
     ]
     note = "Estimated from your own readings. Most stretches of five points lay between Low and High."
-    own = window and window["usd_per_percent"]
-    if own and units.dollars(own) not in map(units.dollars, rows["usd_per_percent"]):
+    own = window["usd_per_percent"] if window else None
+    if window and window["rate_is_borrowed"]:
+        note += f" The window above has too few, and takes 1% to be {units.dollars(own)}, as in the nearest one."
+    elif own and units.dollars(own) not in map(units.dollars, rows["usd_per_percent"]):
         note += f" These pool several windows; in the one explained above, 1% was {units.dollars(own)}."
     if rows["is_floor"].any():
         note += " Where one session alone was read, these are lower bounds."

@@ -67,7 +67,7 @@ def cause_blocks(bill: Bill, causes: pl.DataFrame) -> list[Block]:
 def _table(bill: Bill, misses: pl.DataFrame, title: str | None = None, note: str | None = None) -> Table:
     rows = misses.with_columns(HEDGED_LABEL, short_id=common.short_session_ids(bill))
     columns = [
-        Column("time", "Time", "time"),
+        common.time_column(bill),
         Column("label", "Cause"),
         _LOST,
         _EXTRA,

@@ -16,7 +16,7 @@ def requests_report(bill: Bill) -> Document:
         return Document("Requests", [common.no_data(bill)], rows)
     shown = bill.local.with_columns(short_models(bill.local["model"]), HEDGED_LABEL.fill_null(""))
     columns = [
-        Column("time", "Time", "time"),
+        common.time_column(bill),
         Column("model", "Model"),
         *TOKENS,
         common.COST,

@@ -50,7 +50,7 @@ def session_report(bill: Bill, with_advice: bool = True) -> Document:
         *common.lifetime_warning(bill),
         *([partial(advice_blocks, bill)] if with_advice else []),
         Chart("cumulative.cumulative_cost", {"bill": bill}),
-        *_turns(turns),
+        *_turns(bill, turns),
         partial(context_line, bill),
         *_subagents(agents),
         notes,
@@ -78,12 +78,13 @@ def _sparkline(bill: Bill) -> list[Block]:
     return [Sparkline("Context", main["context_tokens"].to_list(), marked, "× miss" if any(marked) else "")]
 
 
-def _turns(turns: pl.DataFrame) -> list[Part]:
+def _turns(bill: Bill, turns: pl.DataFrame) -> list[Part]:
     if turns.height < 2 or not turns["cost_usd"].count():
         return []
+    start = common.time_column(bill, "first_time", "Began")
     columns = [
         Column("turn", "Turn", "count"),
-        Column("first_time", "Began", "time"),
+        start,
         REQUESTS,
         Column("peak_context_tokens", "Context", "tokens", optional=True),
         MISS_COST,
@@ -91,7 +92,7 @@ def _turns(turns: pl.DataFrame) -> list[Part]:
         SHARE_OF_BILL,
     ]
     costliest = turns.head(_ROWS_SHOWN)
-    clock = "%H:%M" if turns["first_time"].dt.date().n_unique() == 1 else "%d %b %H:%M"
+    clock = "%H:%M" if start.unit == "clock" else "%d %b %H:%M"
     costs = " · ".join(
         f"#{turn} {units.dollars(usd)} at {began:{clock}}"
         for turn, began, usd in costliest.select("turn", "first_time", "cost_usd").drop_nulls("cost_usd").rows()

@@ -16,11 +16,14 @@ def repository_folder(cwd: str | None) -> str | None:
     if not cwd:
         return None
     folder = _WORKTREE.sub("", cwd.replace("\\", "/")).rstrip("/") or "/"
-    # Looking at a network share would be a network call.
-    return folder if folder.startswith("//") else _checkout_on_disk(Path(folder)) or folder
+    return checkout_on_disk(folder) or folder
 
 
-def _checkout_on_disk(folder: Path) -> str | None:
+def checkout_on_disk(path: str) -> str | None:
+    """The main checkout that holds a folder, if this machine has both."""
+    if path.startswith("//"):
+        return None  # looking at a network share would be a network call
+    folder = Path(path)
     try:
         if not (folder.is_absolute() and folder.is_dir()):
             return None

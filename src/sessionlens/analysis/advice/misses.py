@@ -85,10 +85,8 @@ def old_client(habits: Habits) -> Iterator[Tip]:
         saving, misses = found
         worst = max(bugs, key=lambda bug: misses.filter(_CAUSE.is_in(bug.causes))["excess_usd"].sum())
         fixed_in = max((bug.fixed_in for bug in bugs), key=version_key)
-        # In a team, or after an update, that need not be the version by which the bugs were chosen.
-        seen_in = (
-            misses.group_by("version").agg(pl.col("excess_usd").sum()).sort("excess_usd", "version")["version"][-1]
-        )
+        versions = sorted(misses["version"].unique(), key=version_key)
+        seen_in = " to ".join(dict.fromkeys((versions[0], versions[-1])))
         evidence = f"In {seen_in}, {worst.summary}; {fixed_in} has fixes for that. {rewrote(misses, 'miss', 'misses')}"
         yield Tip("update-client", "Update the client", saving, evidence, is_free=True)
 

@@ -48,15 +48,16 @@ def calibrate(steps: pl.DataFrame, by: Sequence[str]) -> pl.DataFrame:
 
 
 def window_rates(windows: pl.DataFrame, steps: pl.DataFrame) -> pl.DataFrame:
-    """Each window's `usd_per_percent`: its own, or else that of the nearest window of its limit that has one."""
+    """Each window's `usd_per_percent`: its own, unless it `is_borrowed` from the nearest window that has one."""
     own = calibrate(steps, ["window_id"]).select("window_id", "usd_per_percent")
     lenders = windows.join(own, on="window_id", maintain_order="left").select(
         *LIMIT, "opens_at", lent="usd_per_percent"
     )
+    is_borrowed = pl.col("usd_per_percent").is_null() & pl.col("lent").is_not_null()
     return (
         windows.join_asof(
             lenders, on="opens_at", by=LIMIT, strategy="nearest", tolerance=SHELF_LIFE, check_sortedness=False
         )
         .join(own, on="window_id", how="left")
-        .select("window_id", usd_per_percent=pl.coalesce("usd_per_percent", "lent"))
+        .select("window_id", usd_per_percent=pl.coalesce("usd_per_percent", "lent"), is_borrowed=is_borrowed)
     )

@@ -14,7 +14,7 @@ from sessionlens.analysis.usage import known_sum
 WINDOW_COLUMNS: Final = (
     *("window", "source", "limit_id", "window_minutes", "opens_at", "resets_at", "is_estimated"),
     *("peak_used_percent", "unexplained_percent", "locked_out", "locked_out_at", "full_at", "last_reading_at"),
-    *("readings", "requests", "cost_usd", "unpriced_requests", "usd_per_percent"),
+    *("readings", "requests", "cost_usd", "unpriced_requests", "usd_per_percent", "rate_is_borrowed"),
 )
 
 Window = dict[str, Any]
@@ -41,7 +41,9 @@ def windows(bill: Bill) -> pl.DataFrame:
         )
     )
     moved = found.steps.group_by("window_id").agg(
-        pl.col("unexplained_percent").sum(), pl.col("usd_per_percent").first()
+        pl.col("unexplained_percent").sum(),
+        pl.col("usd_per_percent").first(),
+        rate_is_borrowed=pl.col("is_borrowed").any(),
     )
     read_here = found.readings.filter(bill.period.condition(bill.timezone)).join(
         bill.requests.select("session_id"), on="session_id", how="semi"
@@ -60,6 +62,7 @@ def windows(bill: Bill) -> pl.DataFrame:
         )
         .with_columns(
             pl.col("requests", "unpriced_requests").fill_null(0),
+            pl.col("rate_is_borrowed").fill_null(False),
             # With no rate, finding no unexplained rise does not show that there was none.
             pl.when(pl.col("usd_per_percent").is_not_null() | (pl.col("unexplained_percent") > 0)).then(
                 "unexplained_percent"

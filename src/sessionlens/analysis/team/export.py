@@ -81,7 +81,11 @@ def _refuse_several_people(requests: pl.DataFrame, own_names: Sequence[str | Non
 
 def _project_is_allowed(bill: Bill) -> pl.Expr:
     lists, project = bill.settings.export, pl.col("project").str.to_lowercase()
-    is_allowed = ~project.is_in([name.lower() for name in lists.exclude_projects]).fill_null(False)
+    excluded = [name.lower() for name in lists.exclude_projects]
+    # A repository that is no longer on the disk goes by the name of any that held it, so its folder is checked too.
+    folder = pl.format("/{}/", pl.col("folder").str.to_lowercase())
+    is_inside = (folder.str.contains(f"/{name}/", literal=True) for name in excluded)
+    is_allowed = ~pl.any_horizontal(project.is_in(excluded), *is_inside).fill_null(False)
     if lists.only_projects:
         is_allowed &= project.is_in([name.lower() for name in lists.only_projects]).fill_null(False)
     return is_allowed

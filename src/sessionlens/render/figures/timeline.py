@@ -23,6 +23,7 @@ from sessionlens.render.figures.style import Figure, Spec, Switch
 _LAYERS: Final = ("cache_read", "cache_write", "input")
 _AXES: Final = {"request": "By request", "clock": "By clock"}
 _MOST_FLAGS: Final = 8
+_COSTLIEST_FLAGS: Final = 3
 _MOST_PAUSES: Final = 6
 _MOST_MODEL_RUNS: Final = 200
 _MODEL_COLOURS: Final = (style.GREY, style.VIOLET, style.GREEN, style.RED)
@@ -163,9 +164,10 @@ def _markers(requests: pl.DataFrame, ruler: Ruler, panel: str) -> list[Spec]:
 
 def _flags(main: pl.DataFrame, ruler: Ruler, top: float) -> list[Flag]:
     marked = main.filter(IS_MISS | pl.col("is_compacted")).with_columns(HEDGED_LABEL, x=ruler.middle)
-    # Each cause is named once before any is named twice.
+    # After the costliest few, each cause is named once before any is named twice.
     ranked = marked.sort("excess_usd", "lost_tokens", descending=True, nulls_last=True)
-    ranked = ranked.sort(~pl.col("cause").is_first_distinct(), maintain_order=True).head(_MOST_FLAGS)
+    goes_first = (pl.row_index() < _COSTLIEST_FLAGS) | pl.col("cause").is_first_distinct()
+    ranked = ranked.sort(~goes_first, maintain_order=True).head(_MOST_FLAGS)
     return [
         Flag(
             row["label"] or CAUSES["compaction"].label,

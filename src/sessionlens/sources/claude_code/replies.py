@@ -6,12 +6,12 @@ from typing import Final
 
 from msgspec import UNSET
 
-from sessionlens.model import Event, Instant, Problem, Request
+from sessionlens.model import UNKNOWN_AGENT, Event, Instant, Problem, Request
 from sessionlens.sources.claude_code import calls, signs
 from sessionlens.sources.claude_code.records import Line, Message, Usage
 from sessionlens.sources.claude_code.request_records import RequestRecords
 from sessionlens.sources.claude_code.session_facts import SessionFacts
-from sessionlens.sources.claude_code.thread import NEVER, UNKNOWN_AGENT, Thread
+from sessionlens.sources.claude_code.thread import NEVER, Thread
 from sessionlens.sources.claude_code.threads import Threads
 from sessionlens.sources.lines import REJECTED
 from sessionlens.sources.source import Facts

@@ -9,7 +9,6 @@ from sessionlens.sources.claude_code.records import Line
 from sessionlens.sources.claude_code.request_records import Prefix, Sent
 
 NEVER = datetime.min.replace(tzinfo=UTC)
-UNKNOWN_AGENT = "subagent"
 
 # The cache looks back over 20 blocks for an entry, and each call adds two: itself and its result.
 _CALLS_PAST_LOOKBACK = 10

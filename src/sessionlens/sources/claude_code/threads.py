@@ -4,10 +4,10 @@ from pathlib import Path
 
 import msgspec
 
-from sessionlens.model import MAIN_AGENT
+from sessionlens.model import MAIN_AGENT, UNKNOWN_AGENT
 from sessionlens.sources.claude_code.content import Meter, tool_input
 from sessionlens.sources.claude_code.records import Block, CamelRecord, Line
-from sessionlens.sources.claude_code.thread import NEVER, UNKNOWN_AGENT, Thread
+from sessionlens.sources.claude_code.thread import NEVER, Thread
 from sessionlens.sources.repository import repository_folder
 from sessionlens.sources.source import unnamed_session
 

@@ -22,7 +22,7 @@ def _recognises(head: bytes) -> bool:
 SOURCE = Source(
     name="codex",
     title="Codex",
-    parser_version=2,
+    parser_version=3,
     suffixes=(".jsonl", ".jsonl.zst"),
     usual_folders=locations.usual_folders,
     recognises=_recognises,

@@ -1,12 +1,22 @@
 """Whose rollout a file is, from its first `session_meta`. Later ones are repeats or the parent's."""
 
+import re
+from pathlib import Path
 from typing import Any
 
 from msgspec import Struct
 
-from sessionlens.model import MAIN_AGENT
+from sessionlens.model import MAIN_AGENT, UNKNOWN_AGENT
 from sessionlens.sources.codex.records import Payload
 from sessionlens.sources.repository import repository_folder
+
+_CLIENTS_NAME = re.compile(r"rollout-[\dT-]{19}-([0-9a-f-]{36})")
+
+
+def thread_in_name(rollout: Path) -> str:
+    """The thread's id in the client's name for its file, for when the first line is lost. Empty under another name."""
+    name = _CLIENTS_NAME.match(rollout.name)
+    return name[1] if name else ""
 
 
 class Identity(Struct):
@@ -31,7 +41,7 @@ class Identity(Struct):
         spawned_by = meta.parent_thread_id or _text(_field(spawn, "parent_thread_id"))
         agent = MAIN_AGENT
         if subagent or spawned_by:
-            agent = meta.agent_role or _text(_field(spawn, "agent_role")) or _text(subagent) or "subagent"
+            agent = meta.agent_role or _text(_field(spawn, "agent_role")) or _text(subagent) or UNKNOWN_AGENT
         base = meta.history_base
         url = meta.git.repository_url if meta.git else None
         return cls(

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from sessionlens.model import Billing, Event, Instant, Request, Session, Sign
 from sessionlens.sources.codex.content import Meter, is_summary_of
-from sessionlens.sources.codex.identity import Identity
+from sessionlens.sources.codex.identity import Identity, thread_in_name
 from sessionlens.sources.codex.readings import readings_of, refusal
 from sessionlens.sources.codex.records import Line, Payload, TokenInfo, Usage, WorldState
 from sessionlens.sources.codex.tools import Tools
@@ -72,7 +72,7 @@ class Rollout:
 
     def add(self, line: Line, payload: Payload) -> None:
         if not self._who.thread_id:
-            self._who.thread_id = self._who.session_id = unnamed_session(line.timestamp)
+            self._who.thread_id = self._who.session_id = thread_in_name(self._path) or unnamed_session(line.timestamp)
         match line.type:
             case "response_item":
                 self._item(line, payload)

@@ -7,10 +7,9 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from sessionlens.model import Event, Instant, Problem, Request
+from sessionlens.model import UNKNOWN_AGENT, Event, Instant, Problem, Request
 from sessionlens.sources.source import Facts
 
-SUBAGENT = "subagent"
 """The type of a subagent whose file does not name it."""
 Milliseconds = Annotated[float, Meta(ge=0, le=1e9)]
 NanoCredits = Annotated[float, Meta(ge=0, le=1e20)]
@@ -68,7 +67,7 @@ def request_of(usage: Usage, session_id: str, model: str | None, end: float) -> 
 
 
 def make_subagent(request: Request, thread: str, agent: str | None = None) -> None:
-    request.thread_id, request.agent = f"{request.session_id}/{thread}", agent or SUBAGENT
+    request.thread_id, request.agent = f"{request.session_id}/{thread}", agent or UNKNOWN_AGENT
 
 
 def project_of(repository: str | None) -> str | None:
