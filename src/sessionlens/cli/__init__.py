@@ -28,7 +28,6 @@ def main_and_exit() -> None:
     gc.disable()
     # polars' streaming engine adds up in another order on each run, and costs more than it saves on tables this small.
     os.environ.setdefault("POLARS_ENGINE_AFFINITY", "in-memory")
-    os.environ.setdefault("POLARS_THP", "1")  # huge pages: a short run spends much of its time on page faults
     os.environ.setdefault("_RJEM_MALLOC_CONF", "narenas:1")  # what one of polars' threads frees, the others reuse
     ctrl_c = CtrlC()
     try:
