@@ -4,6 +4,7 @@ import polars as pl
 from hypothesis import example, given
 from hypothesis import strategies as st
 
+from scripts.logwriter import ClaudeLog
 from sessionlens.api import packing, unpacking
 from sessionlens.model import Item, Request
 from sessionlens.sources.source import Facts
@@ -58,3 +59,15 @@ def test_rows_keep_their_own_values_across_the_edges_of_packs_and_reads(monkeypa
     rows = [(f"r{number}", "opus" if number % 5 else "sonnet", number) for number in range(20)]
     facts = Facts(requests=[Request(name, "s", "s", 0, 0, model, output_tokens=output) for name, model, output in rows])
     assert arrived(facts).requests.select("request_id", "model", "output_tokens").collect().rows() == rows
+
+
+def test_rows_of_several_logs_keep_their_own_values(monkeypatch, requests_of):
+    monkeypatch.setattr(packing, "_ROWS_IN_A_PACK", 3)
+    logs = [ClaudeLog(f"log {day}", start=f"2026-08-0{day}T09:00:00Z") for day in (1, 2)]
+    expected = []
+    for log in logs:
+        for number in range(7):
+            log.model = "claude-opus-4-8" if number % 3 else "claude-sonnet-4-6"
+            log.reply(output=len(expected) + 1)
+            expected.append((log.session_id, log.model, len(expected) + 1))
+    assert [(row["session_id"], row["model"], row["output_tokens"]) for row in requests_of(*logs)] == expected

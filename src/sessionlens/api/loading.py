@@ -71,9 +71,10 @@ def load(
     searched = files or usual_places(settings, sources)
     with Gatherer(content, progress) as gatherer:
         if files:
-            candidates = gatherer.from_paths(files).handed_over()
+            candidates = gatherer.from_paths(files)
         else:
-            candidates = gatherer.from_usual(searched, sources, use_ledger=ledger and settings.ledger).handed_over()
+            candidates = gatherer.from_usual(searched, sources, use_ledger=ledger and settings.ledger)
+        candidates = candidates.handed_over()
 
         # Only now, so that the workers start before polars is imported.
         from sessionlens.api.billing import bill_of

@@ -24,6 +24,7 @@ def reconcile(candidates: Tables, billing: Mapping[str, str]) -> Tables:
         (pl.col(origin).fill_null(False) if origin in found.columns else pl.lit(False)).alias(origin)
         for origin in ("is_export", "is_history")
     )
+    # These come first, so that nothing holds on to the unsorted table as it is taken apart.
     problems = pl.concat([candidates.problems, undated, replay_notes(found)], how="diagonal").collect()
     items = _fullest_items(candidates.items, found["request_id"])
     order = kept_rows(found)

@@ -20,7 +20,7 @@ def so_far(rows: pl.DataFrame) -> pl.DataFrame:
     """Row for row: the row before it in its thread, and the thread's latest lifetime, turn and floor.
 
     `rows` are numbered by `row`, their `thread` is its first row, and `cached` is what each left in the cache.
-    With each thread's rows side by side, plain expressions do what windows would in three times the time.
+    With each thread's rows side by side, plain expressions take the place of most windows, which are slower.
     """
     by_thread = rows.select(
         *("row", "thread", _READ),

@@ -23,8 +23,8 @@ def rounding(sheet: Sheet, dates: pl.DataFrame) -> float | None:
     steps = dates.select(pl.max_horizontal(_written_step_ms(), _shared_step_ms())).to_series()
     for limit, loss in _LOSSES.items():
         if (is_lost := steps > limit).any():
-            effect = "are matched by their token counts"
-            sheet.note(f"has {'' if is_lost.all() else 'some '}{loss}, so rows that another export also holds {effect}")
+            some = "" if is_lost.all() else "some "
+            sheet.note(f"has {some}{loss}, so rows that another export also holds are matched by their token counts")
             return float(max(steps)) / _SECOND_MS
     return None
 
